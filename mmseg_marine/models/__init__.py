@@ -1,0 +1,12 @@
+"""The papers' networks as MMSeg backbones, necks, heads and losses."""
+
+from .. import compat  # noqa: F401
+from . import pretrained  # noqa: F401
+from .backbones.bhd_encoder import BHDEncoder
+from .heads.assa_head import ASSAHead
+from .heads.psa_unet_head import PSAUNetHead
+from .losses.cross_entropy import PixelCrossEntropyLoss
+from .losses.dice import ClassDiceLoss
+from .necks.assa_neck import ASSANeck
+
+__all__ = ["ASSAHead", "ASSANeck", "BHDEncoder", "ClassDiceLoss", "PSAUNetHead", "PixelCrossEntropyLoss"]

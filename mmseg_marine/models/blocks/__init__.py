@@ -1,0 +1,6 @@
+from .aspp import ASPP
+from .bhd import BHD
+from .gcsa import GCSA
+from .psa import PSA
+
+__all__ = ["ASPP", "BHD", "GCSA", "PSA"]

@@ -1,0 +1,83 @@
+"""ImageNet weights for backbones, from `hf://owner/name` on the Hugging Face hub or from a local file."""
+
+from __future__ import annotations
+
+import re
+
+from mmengine.runner import CheckpointLoader
+from torch import Tensor, nn
+
+from ..errors import UserError, require
+from .weights import read_checkpoint, weights_of
+
+HUB = "hf://"
+_HUB_FILE = "model.safetensors"
+_CLASSIFIER = ("fc.", "classifier.", "conv_head.", "head.")
+
+# timm's names inside a MobileNetV3 block, and mmpretrain's. The first block has no expansion, the last only a 1×1.
+_SQUEEZE = {"se.conv_reduce": "se.conv1.conv", "se.conv_expand": "se.conv2.conv"}
+_FIRST_BLOCK = {
+    "conv_dw": "depthwise_conv.conv",
+    "bn1": "depthwise_conv.bn",
+    "conv_pw": "linear_conv.conv",
+    "bn2": "linear_conv.bn",
+}
+_MIDDLE_BLOCK = {
+    "conv_pw": "expand_conv.conv",
+    "bn1": "expand_conv.bn",
+    "conv_dw": "depthwise_conv.conv",
+    "bn2": "depthwise_conv.bn",
+    "conv_pwl": "linear_conv.conv",
+    "bn3": "linear_conv.bn",
+}
+_SINGLE_CONV = {"conv_stem": "conv", "conv": "conv", "bn1": "bn"}
+
+
+def pretrained_source(backbone: nn.Module) -> str | None:
+    init_cfg = getattr(backbone, "init_cfg", None)
+    return init_cfg.get("checkpoint") if isinstance(init_cfg, dict) and init_cfg.get("type") == "Pretrained" else None
+
+
+def read_backbone_weights(source: str) -> dict[str, Tensor]:
+    """The weights without their classifier, under the names that MMSeg's and mmpretrain's backbones use."""
+    weights = weights_of(read_checkpoint(_download(source.removeprefix(HUB)) if source.startswith(HUB) else source))
+    if any(name.startswith("backbone.") for name in weights):
+        return {
+            name.removeprefix("backbone."): value for name, value in weights.items() if name.startswith("backbone.")
+        }
+    weights = {name: value for name, value in weights.items() if not name.startswith(_CLASSIFIER)}
+    return _rename_timm_mobilenet(weights) if "conv_stem.weight" in weights else weights
+
+
+@CheckpointLoader.register_scheme(prefixes=HUB)
+def _load_from_hub(filename: str, map_location: object = None) -> dict[str, Tensor]:
+    return read_backbone_weights(filename)
+
+
+def _download(repository: str) -> str:
+    hub = require("huggingface_hub", f"Downloading {repository}, in place of a local file given by --pretrained,")
+    # A boat is often offline, so a cached copy is used without asking the hub.
+    cached = hub.try_to_load_from_cache(repository, _HUB_FILE)
+    try:
+        return cached if isinstance(cached, str) else hub.hf_hub_download(repository, _HUB_FILE)
+    except Exception as error:  # The hub's errors have no common base across its versions.
+        raise UserError(
+            f"Cannot download {repository} from huggingface.co ({type(error).__name__}). Copy its {_HUB_FILE} here "
+            "and pass `--pretrained FILE`, or train from scratch with `--pretrained none`."
+        ) from error
+
+
+def _rename_timm_mobilenet(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    def parse(name: str) -> tuple[tuple[int, ...], str, str]:
+        module, _, tensor = name.rpartition(".")
+        match = re.fullmatch(r"blocks\.(\d+)\.(\d+)\.(.+)", module)
+        return ((int(match[1]), int(match[2])), match[3], tensor) if match else ((), module, tensor)
+
+    blocks = sorted({parse(name)[0] for name in weights})
+    tables = [_SINGLE_CONV, _FIRST_BLOCK, *[_MIDDLE_BLOCK] * (len(blocks) - 3), _SINGLE_CONV]
+    renamed = {}
+    for name, value in weights.items():
+        block, module, tensor = parse(name)
+        layer = blocks.index(block)
+        renamed[f"layer{layer}.{({**tables[layer], **_SQUEEZE}).get(module, module)}.{tensor}"] = value
+    return renamed
