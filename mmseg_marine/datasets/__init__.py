@@ -1,0 +1,1 @@
+"""Folders of images and labels. Only the dataset classes, the sampler and the transforms import MMSeg."""

@@ -1,0 +1,146 @@
+"""A data folder, checked: its samples, its classes and all of its problems."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import UserError, abridge
+from .classes import IGNORED
+from .images import read_image
+from .labels.deciding import decide_encoding
+from .labels.encoding import Encoding, LabelError, read_label
+from .labels.legend import LEGEND_FILES, find_legend, legend_from_option
+from .layouts.finding import EXPECTED, find_layout, list_files
+from .layouts.pairing import Entry
+from .layouts.recordings import carve_validation
+from .samples import SPLITS, UNSPLIT, FolderOptions, Problem, Sample
+from .scanning import Scan
+
+_SKIPPABLE = ("unpaired", "unreadable", "size mismatch", "duplicate")
+_RECENT = 4
+
+
+@dataclass
+class DataFolder:
+    root: Path
+    layout: str
+    samples: list[Sample]
+    problems: list[Problem]
+    notes: list[str]
+    sizes: Counter[tuple[int, int]]
+    bit_depth: int
+    encoding: Encoding = field(default_factory=lambda: Encoding("undecided", [], {}))
+    pixels_per_class: dict[str, list[int]] = field(default_factory=dict)
+
+    @property
+    def ok(self) -> bool:
+        return all(problem.severity != "error" for problem in self.problems)
+
+    @property
+    def images_per_split(self) -> dict[str, int]:
+        counts = Counter(sample.split for sample in self.samples)
+        return {split: counts[split] for split in (*SPLITS, UNSPLIT) if counts[split]}
+
+    def require_ok(self, for_training: bool = True) -> None:
+        errors = [p for p in self.problems if p.severity == "error" and (for_training or p.kind != "one class")]
+        if errors:
+            lines = [f"  {problem.message} {abridge(problem.files)}" for problem in errors[:10]]
+            skippable = all(problem.kind in _SKIPPABLE for problem in errors)
+            skip = " `--skip-bad` leaves these files out." if skippable else ""
+            closing = f"`mmseg-marine check {self.root}` lists every problem.{skip}"
+            raise UserError("\n".join([f"{self.root} cannot be used as it is:", *lines, closing]))
+
+    def split(self, name: str) -> list[Sample]:
+        """A split's samples. Where the folder has no `val`, it is carved from `train`."""
+        if name == UNSPLIT:
+            return self.samples
+        if name in ("train", "val") and "val" not in self.images_per_split and self._training_pool():
+            return carve_validation(self._training_pool())[name == "val"]
+        samples = self._training_pool() if name == "train" else [s for s in self.samples if s.split == name]
+        if not samples:
+            raise UserError(f"{self.root} has no labelled {name} split, only: {', '.join(self.images_per_split)}.")
+        return samples
+
+    def describe_validation(self) -> str:
+        if "val" in self.images_per_split:
+            return "the folder's own"
+        return carve_validation(self._training_pool())[2]
+
+    def read(self, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+        """The RGB image and its class indices."""
+        return read_image(sample.image, self.bit_depth), read_label(sample, self.encoding.table)
+
+    def _training_pool(self) -> list[Sample]:
+        return [sample for sample in self.samples if sample.split in ("train", UNSPLIT)]
+
+
+_recent: dict[tuple, DataFolder] = {}
+
+
+def inspect_folder(path: str | Path, options: FolderOptions | None = None) -> DataFolder:
+    """Check a folder. The result is reused while no file in it changes, since each split's dataset asks for it."""
+    root = Path(path).expanduser().absolute()
+    if not root.is_dir():
+        raise UserError(f"{path}: there is no such data folder. Expected: {EXPECTED}.")
+    options = options or FolderOptions()
+    entries = list_files(root)
+    key = (root, repr(options), hash(tuple(_state(root, entry) for entry in entries)))
+    if key not in _recent:
+        if len(_recent) == _RECENT:
+            del _recent[next(iter(_recent))]
+        _recent[key] = _inspect(root, entries, options)
+    return _recent[key]
+
+
+def _state(root: Path, entry: Entry) -> int:
+    status = Path(root, entry.name).lstat()
+    return hash((entry, status.st_size, status.st_mtime_ns))
+
+
+def _inspect(root: Path, entries: list[Entry], options: FolderOptions) -> DataFolder:
+    layout = find_layout(root, entries)
+    scan = Scan(layout.samples, options.masks_as)
+    problems, notes = layout.problems + scan.problems, layout.notes + scan.notes
+    if scan.bit_depth > 8:
+        notes.append(f"Images stored with 16 bits are read as {scan.bit_depth}-bit.")
+    folder = DataFolder(root, layout.description, scan.samples, problems, notes, scan.sizes, scan.bit_depth)
+    if scan.samples:
+        try:
+            legends = [legend_from_option(options.classes)] if options.classes else []
+            legends += filter(
+                None, [find_legend([root / e.name for e in entries if e.file_name.lower() in LEGEND_FILES])]
+            )
+            drawn = layout.drawn_classes if scan.samples[0].label.lower().endswith(".json") else None
+            folder.encoding = decide_encoding(scan.census, legends, options.ignore, drawn)
+            _count_classes(folder, scan)
+        except LabelError as error:
+            problems.append(Problem(error.kind, str(error), error.files))
+        except UserError as error:
+            problems.append(Problem("label map", str(error)))
+    else:
+        problems.append(Problem("empty", f"No image has a usable label. Expected: {EXPECTED}."))
+    for problem in problems:
+        problem.message = problem.message.replace(f"{root}/", "")
+        problem.files = [name.removeprefix(f"{root}/") for name in problem.files]
+        if options.skip_bad and problem.kind in _SKIPPABLE:
+            problem.severity = "warning"
+    return folder
+
+
+def _count_classes(folder: DataFolder, scan: Scan) -> None:
+    classes = folder.encoding.classes
+    for split in folder.images_per_split:
+        counts = folder.pixels_per_class[split] = [0] * len(classes)
+        for value, pixels in scan.census.pixels_by_split[split].items():
+            if (index := folder.encoding.table[value]) != IGNORED:
+                counts[index] += pixels
+        if absent := [name for name, pixels in zip(classes, counts) if not pixels]:
+            message = f"The class {abridge(absent, 8)} is absent from the split {split}."
+            folder.problems.append(Problem("absent class", message, severity="warning"))
+    if len(set(folder.encoding.table.values()) - {IGNORED}) < 2:
+        message = "The labels hold only one class, so there is nothing to tell apart. Check how they were exported."
+        folder.problems.append(Problem("one class", message))

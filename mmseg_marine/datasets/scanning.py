@@ -1,0 +1,123 @@
+"""Decoding every image and label of a folder once, on all cores, and keeping only a summary."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import UserError
+from ..parallel import map_in_threads
+from .images import bits_used, read_stored
+from .labels.census import Census
+from .labels.orientation import STORED, UPRIGHT, frame_by_edges, frames_that_fit
+from .labels.raw import Value, read_raw
+from .samples import Problem, Sample
+
+_AGREEMENT = 0.8
+
+
+class _Summary(NamedTuple):
+    counts: Counter[Value]
+    lossy: bool
+    size: tuple[int, int]
+    bit_depth: int
+    digest: bytes | None
+    orientation: int
+    frames: list[str]
+    likely_frame: str | None
+
+
+class Scan:
+    """What decoding `samples` showed. `self.samples` are the sound ones, each with its label's orientation."""
+
+    def __init__(self, samples: Sequence[Sample], masks_as: str | None) -> None:
+        self.samples: list[Sample] = []
+        self.census = Census(self.samples)
+        self.problems: list[Problem] = []
+        self.notes: list[str] = []
+        self.sizes: Counter[tuple[int, int]] = Counter()
+        self.bit_depth = 8
+        self._rotated: dict[int, tuple[int, list[str], str | None]] = {}
+        first_with: dict[bytes, Sample] = {}
+        leaks = defaultdict(list)
+        # Held-out splits go first, so that the copy left out of a leak is the one in training.
+        ordered = sorted(samples, key=lambda sample: {"test": 0, "val": 1}.get(sample.split, 2))
+        for sample, summary in zip(ordered, map_in_threads(_summarise, ordered, chunk=16, label="Checking")):
+            if isinstance(summary, list):
+                self.problems += summary
+                continue
+            twin = first_with.setdefault(summary.digest, sample) if summary.digest else sample
+            if twin.split == sample.split:
+                self._add(sample, summary)
+            else:
+                leaks[sample.split, twin.split].append(f"{sample.name} = {twin.name}")
+        for (split, other), pairs in leaks.items():
+            message = f"The same image is in two splits, {split} and {other}, which inflates scores. Remove one copy."
+            self.problems.append(Problem("duplicate", message, pairs))
+        self._orient_labels(masks_as)
+
+    def _add(self, sample: Sample, summary: _Summary) -> None:
+        position = len(self.samples)
+        self.samples.append(sample)
+        self.census.add(position, summary.counts, summary.lossy)
+        self.sizes[summary.size] += 1
+        self.bit_depth = max(self.bit_depth, summary.bit_depth)
+        if summary.orientation != 1:
+            self._rotated[position] = summary.orientation, summary.frames, summary.likely_frame
+
+    def _orient_labels(self, masks_as: str | None) -> None:
+        votes = Counter(likely for _, _, likely in self._rotated.values() if likely)
+        leaders = [frame for frame, count in votes.items() if count >= _AGREEMENT * sum(votes.values())]
+        usual = masks_as or (leaders[0] if leaders else None)
+        unclear = []
+        for position, (orientation, frames, _) in self._rotated.items():
+            frame = frames[0] if len(frames) == 1 else usual
+            if frame is None:
+                unclear.append(self.samples[position].name)
+            elif frame == STORED:
+                self.samples[position] = self.samples[position]._replace(label_orientation=orientation)
+        if unclear:
+            message = (
+                "These photos have an EXIF rotation, and their labels fit either way round. Pass `--masks-as upright` "
+                "if they were drawn on the picture as viewers show it, or `--masks-as stored`."
+            )
+            self.problems.append(Problem("ambiguous rotation", message, unclear))
+        elif self._rotated:
+            turned = sum(sample.label_orientation != 1 for sample in self.samples)
+            self.notes.append(
+                f"{len(self._rotated)} photos have an EXIF rotation; {turned} labels are turned with them."
+            )
+
+
+def _summarise(sample: Sample) -> _Summary | list[Problem]:
+    problems = []
+    try:
+        image = read_stored(Path(sample.image))
+    except UserError as error:
+        problems.append(Problem("unreadable", str(error), [sample.image]))
+    try:
+        raw = read_raw(sample)
+    except UserError as error:
+        problems.append(Problem("unreadable", str(error), [sample.label]))
+    if problems:
+        return problems
+
+    height, width = image.pixels.shape[:2]
+    frames = [frame for frame in frames_that_fit(image, raw.codes) if frame == UPRIGHT or not raw.upright]
+    if not frames:
+        message = (
+            f"{sample.image} is {width}×{height} but its label is {raw.codes.shape[1]}×{raw.codes.shape[0]}. "
+            "Export the label at the image's size."
+        )
+        return [Problem("size mismatch", message, [sample.image, sample.label])]
+    rows = np.ascontiguousarray(image.pixels[::3])
+    # Blank tiles are alike by nature, not because one leaked.
+    digest = hashlib.sha1(rows.data).digest() if rows.min() != rows.max() else None
+    likely = frames[0] if len(frames) == 1 else frame_by_edges(image, raw.codes)
+    bit_depth = bits_used(image.pixels)
+    return _Summary(raw.count(), raw.lossy, (width, height), bit_depth, digest, image.orientation, frames, likely)

@@ -1,0 +1,37 @@
+"""The first steps of a pipeline. Images are BGR from here on, as MMSeg's own transforms expect."""
+
+from __future__ import annotations
+
+import cv2
+from mmcv.transforms import BaseTransform
+from mmseg.registry import TRANSFORMS
+
+from ...errors import UserError
+from ..images import read_image
+from ..labels.encoding import read_label
+
+
+@TRANSFORMS.register_module()
+class LoadImage(BaseTransform):
+    """Reads any image upright and with three channels.
+
+    It takes no arguments, because `inference_model` passes them on to another transform when given an array.
+    """
+
+    def transform(self, results: dict) -> dict:
+        image = read_image(results["img_path"], results.get("bit_depth", 8))
+        results.update(img=cv2.cvtColor(image, cv2.COLOR_RGB2BGR), img_shape=image.shape[:2], ori_shape=image.shape[:2])
+        return results
+
+
+@TRANSFORMS.register_module()
+class LoadLabel(BaseTransform):
+    """Reads a `FolderDataset` sample's class indices. Does nothing at prediction time, when there is no label."""
+
+    def transform(self, results: dict) -> dict:
+        if "sample" in results:
+            results["gt_seg_map"] = read_label(results["sample"], results["label_table"])
+            results["seg_fields"] = ["gt_seg_map"]
+        elif "seg_map_path" in results:
+            raise UserError("LoadLabel works with FolderDataset and its subclasses. Use LoadAnnotations with others.")
+        return results

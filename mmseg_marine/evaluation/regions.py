@@ -1,0 +1,28 @@
+"""Morphology on boolean masks."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+
+def dilate(mask: np.ndarray, size: int) -> np.ndarray:
+    return cv2.dilate(mask.view(np.uint8), np.ones((size, size), np.uint8)).view(bool)
+
+
+def erode(mask: np.ndarray, size: int) -> np.ndarray:
+    return cv2.erode(mask.view(np.uint8), np.ones((size, size), np.uint8)).view(bool)
+
+
+def components(mask: np.ndarray) -> tuple[int, np.ndarray]:
+    """The number of 8-connected regions, and a map that numbers them from 1."""
+    count, numbered = cv2.connectedComponents(mask.view(np.uint8), connectivity=8)
+    return count - 1, numbered
+
+
+def waterline(water: np.ndarray) -> np.ndarray:
+    """For each column, the top row of its lowest stretch of water, or the image's height where it has none."""
+    tops = water.copy()
+    tops[1:] &= ~water[:-1]
+    height = len(water)
+    return np.where(tops.any(axis=0), height - 1 - tops[::-1].argmax(axis=0), height)
