@@ -1,0 +1,48 @@
+# Whole waterfalls, 1,728 wide and up to 18,745 tall, at their own resolution.
+dataset_type = "AI4ShipwrecksDataset"
+data_root = "data/ai4shipwrecks"
+train_pipeline = [
+    dict(
+        type="Mosaic",
+        prob=0.1,
+        transforms=[
+            dict(type="LoadImage"),
+            dict(type="LoadLabel"),
+            dict(
+                type="RandomWarp",
+                crop_size=(512, 512),
+                scale=(0.5, 1.2),
+                degrees=15,
+                vertical_flip=0.5,
+                target_prob=0.6,
+            ),
+        ],
+    ),
+    dict(type="RandomTone", saturation=0.0, tint=0.0),
+    dict(type="RayleighNoise", sigma=(0, 30), prob=0.3),
+    dict(type="PackSegInputs"),
+]
+# The label is loaded after resizing, so that scores are at its own size.
+test_pipeline = [dict(type="LoadImage"), dict(type="LoadLabel"), dict(type="PackSegInputs")]
+flips = [dict(type="RandomFlip", prob=0.0), dict(type="RandomFlip", prob=1.0)]
+tta_pipeline = [
+    *test_pipeline[:-2],
+    dict(type="TestTimeAug", transforms=[flips, test_pipeline[-2:-1], test_pipeline[-1:]]),
+]
+
+train_dataloader = dict(
+    batch_size=8,
+    num_workers=8,
+    sampler=dict(type="ResumableSampler"),
+    dataset=dict(type=dataset_type, data_root=data_root, split="train", pipeline=train_pipeline),
+)
+val_dataloader = dict(
+    batch_size=1,
+    sampler=dict(type="DefaultSampler", shuffle=False),
+    dataset=dict(type=dataset_type, data_root=data_root, split="val", pipeline=test_pipeline),
+)
+test_dataloader = dict(
+    batch_size=1,
+    sampler=dict(type="DefaultSampler", shuffle=False),
+    dataset=dict(type=dataset_type, data_root=data_root, split="test", pipeline=test_pipeline),
+)

@@ -1,0 +1,36 @@
+# The test images are twice the size of the training images.
+dataset_type = "USVInlandDataset"
+data_root = "data/usvinland"
+resize = dict(type="Resize", scale=(640, 320), keep_ratio=True, interpolation="area")
+train_pipeline = [
+    dict(type="LoadImage"),
+    dict(type="LoadLabel"),
+    resize,
+    dict(type="RandomWarp", crop_size=(256, 320), scale=(0.75, 1.4), degrees=10, translate=0.05),
+    dict(type="RandomTone"),
+    dict(type="PackSegInputs"),
+]
+# The label is loaded after resizing, so that scores are at its own size.
+test_pipeline = [dict(type="LoadImage"), resize, dict(type="LoadLabel"), dict(type="PackSegInputs")]
+flips = [dict(type="RandomFlip", prob=0.0), dict(type="RandomFlip", prob=1.0)]
+tta_pipeline = [
+    *test_pipeline[:-2],
+    dict(type="TestTimeAug", transforms=[flips, test_pipeline[-2:-1], test_pipeline[-1:]]),
+]
+
+train_dataloader = dict(
+    batch_size=8,
+    num_workers=8,
+    sampler=dict(type="ResumableSampler"),
+    dataset=dict(type=dataset_type, data_root=data_root, split="train", pipeline=train_pipeline),
+)
+val_dataloader = dict(
+    batch_size=1,
+    sampler=dict(type="DefaultSampler", shuffle=False),
+    dataset=dict(type=dataset_type, data_root=data_root, split="val", pipeline=test_pipeline),
+)
+test_dataloader = dict(
+    batch_size=1,
+    sampler=dict(type="DefaultSampler", shuffle=False),
+    dataset=dict(type=dataset_type, data_root=data_root, split="test", pipeline=test_pipeline),
+)

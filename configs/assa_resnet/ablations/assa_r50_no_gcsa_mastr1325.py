@@ -1,0 +1,2 @@
+_base_ = "../assa_r50_mastr1325.py"
+model = dict(neck=dict(use_gcsa=False))

@@ -1,0 +1,6 @@
+_base_ = [
+    "../_base_/models/assa_r50.py",
+    "../_base_/datasets/mastr1325.py",
+    "../_base_/schedules/adamw_20k.py",
+    "../_base_/runtime.py",
+]

@@ -1,0 +1,6 @@
+_base_ = [
+    "../_base_/models/deeplabv3plus_r50.py",
+    "../_base_/datasets/beihai.py",
+    "../_base_/schedules/adamw_20k.py",
+    "../_base_/runtime.py",
+]

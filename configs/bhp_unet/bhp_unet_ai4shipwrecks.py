@@ -1,0 +1,10 @@
+_base_ = [
+    "../_base_/models/bhp_unet.py",
+    "../_base_/datasets/ai4shipwrecks.py",
+    "../_base_/schedules/adamw_20k.py",
+    "../_base_/runtime.py",
+]
+model = dict(
+    decode_head=dict(loss_decode=[dict(type="PixelCrossEntropyLoss"), dict(type="ClassDiceLoss")]),
+    test_cfg=dict(mode="slide", crop_size=(1024, 1024), stride=(896, 896)),
+)

@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+import argparse
+from itertools import groupby
+from typing import Any
+
+from ..catalog import load_config, packaged_configs
+from .common import add_command, show
+
+
+def add_to(commands: Any) -> None:
+    add_command(commands, "list", "name the packaged configs", _list)
+    parser = add_command(commands, "config", "print a resolved config, to edit or inherit from", _config)
+    parser.add_argument("name", metavar="NAME", help="a packaged config, or a path")
+
+
+def _list(args: argparse.Namespace) -> None:
+    def family(name: str) -> str:
+        folder = configs[name].parent
+        return f"{folder.parent.name}/{folder.name}" if folder.name == "ablations" else folder.name
+
+    configs = packaged_configs()
+    for title, names in groupby(sorted(configs, key=family), key=family):
+        show(f"{title}:", *(f"  {name}" for name in names))
+
+
+def _config(args: argparse.Namespace) -> None:
+    print(load_config(args.name).pretty_text)

@@ -1,0 +1,62 @@
+"""The size and the speed of the network in a config."""
+
+from __future__ import annotations
+
+import time
+from itertools import chain, islice, repeat
+from pathlib import Path
+
+import torch
+from mmengine import Config
+from mmengine.model import revert_sync_batchnorm
+from mmengine.registry import init_default_scope
+from mmengine.runner import Runner
+from mmseg.registry import MODELS
+from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
+
+from ..models.weights import check_fit, read_checkpoint, weights_of
+from ..run_folder import checkpoint_of
+
+_WARM_UP = 5
+
+
+def build_segmentor(cfg: Config) -> nn.Module:
+    init_default_scope(cfg.get("default_scope", "mmseg"))
+    segmentor = revert_sync_batchnorm(MODELS.build(cfg.model))
+    segmentor.eval()
+    return segmentor
+
+
+def count_operations(cfg: Config, height: int, width: int) -> tuple[int, int]:
+    """Parameters and multiply-accumulates at test time: with the config's padding, and without an auxiliary head."""
+    segmentor = build_segmentor(cfg).to("meta")
+    segmentor.auxiliary_head = None
+    divisor = (segmentor.data_preprocessor.test_cfg or {}).get("size_divisor") or 1
+    with FlopCounterMode(display=False) as counter:
+        segmentor(torch.zeros(1, 3, height + -height % divisor, width + -width % divisor, device="meta"))
+    return sum(parameter.numel() for parameter in segmentor.parameters()), counter.get_total_flops() // 2
+
+
+def time_predictions(cfg: Config, checkpoint: Path, images: int) -> list[float]:
+    """Seconds for each test image, timed as MMSeg's benchmark does. A small test split is used repeatedly."""
+    segmentor, weights = build_segmentor(cfg), weights_of(read_checkpoint(checkpoint_of(checkpoint)))
+    check_fit(segmentor, weights, str(checkpoint))
+    segmentor.load_state_dict(weights, strict=False)
+    on_gpu = torch.cuda.is_available()
+    segmentor.to("cuda" if on_gpu else "cpu")
+    loader = Runner.build_dataloader({**cfg.test_dataloader, "batch_size": 1})
+
+    def now() -> float:
+        if on_gpu:
+            torch.cuda.synchronize()
+        return time.perf_counter()
+
+    seconds = []
+    for batch in islice(chain.from_iterable(repeat(loader)), _WARM_UP + images):
+        batch = segmentor.data_preprocessor(batch, False)
+        start = now()
+        with torch.no_grad():
+            segmentor(batch["inputs"], batch["data_samples"], mode="predict")
+        seconds.append(now() - start)
+    return seconds[_WARM_UP:]

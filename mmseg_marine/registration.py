@@ -1,0 +1,7 @@
+"""Importing this module fills MMSeg's registries."""
+
+from . import models  # noqa: F401
+from .datasets import folder_dataset, named, sampler  # noqa: F401
+from .datasets.transforms import geometry, loading, mosaic, photometric  # noqa: F401
+from .evaluation import metric  # noqa: F401
+from .training import hooks, loop, optimizer  # noqa: F401

@@ -1,0 +1,1 @@
+"""The `evaluate` job: a model or its predictions, against a data folder."""

@@ -1,0 +1,120 @@
+"""Scoring a model, or a folder of its predictions, on a data folder."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Callable
+
+import cv2
+import numpy as np
+
+from ..datasets.classes import SONAR, SURFACE
+from ..datasets.folder import DataFolder
+from ..datasets.images import read_image
+from ..datasets.labels.encoding import read_label
+from ..datasets.samples import UNSPLIT, Sample
+from ..evaluation.pixels import pixel_scores
+from ..evaluation.scorer import ImageCounts, Scorer
+from ..files import write_text
+from ..parallel import map_in_threads, with_progress
+from .alignment import Alignment, align_classes, name_label_classes
+from .predictions import PredictionFolder
+
+_WORST = 6
+_TASK_CLASSES = {"surface": SURFACE, "sonar": SONAR}
+
+
+class Evaluation:
+    """`predict` gives a sample's mask, in the model's classes, at the given label size."""
+
+    def __init__(
+        self,
+        folder: DataFolder,
+        split: str,
+        alignment: Alignment,
+        predict: Callable[[Sample, tuple[int, ...]], np.ndarray],
+        in_threads: bool,
+    ) -> None:
+        self.folder, self.alignment, self.predict = folder, alignment, predict
+        self.samples = folder.split(split)
+        self.scorer = Scorer(alignment.classes)
+        if in_threads:
+            self.counts = list(map_in_threads(self._count, self.samples, label="Scoring"))
+        else:
+            self.counts = [self._count(sample) for sample in with_progress(self.samples, "Scoring")]
+        notes = [f"Labels: {folder.encoding.description}.", *alignment.notes]
+        if split == UNSPLIT:
+            notes.append("Every image is scored, so any that the model was trained on inflate the result.")
+        self.scores: dict[str, Any] = dict(split=split, **self.scorer.summarise(self.counts), notes=notes)
+        self.scores["worst"] = [self.samples[position].name for position in self._worst()]
+
+    def write(self, out: Path) -> None:
+        from ..reports.evaluation import draw_confusion, draw_examples
+        from ..reports.overlays import Example, shrink_example
+
+        examples = [
+            shrink_example(Example(sample.name, read_image(sample.image, self.folder.bit_depth), *self._masks(sample)))
+            for sample in (self.samples[position] for position in self._worst())
+        ]
+        write_text(out / "scores.json", json.dumps(self.scores, indent=2))
+        draw_confusion(out / "confusion.png", np.array(self.scores["confusion"]), self.alignment.classes)
+        draw_examples(out / "worst.png", examples, self.alignment.classes)
+
+    def _masks(self, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+        label = cv2.LUT(read_label(sample, self.folder.encoding.table), self.alignment.from_label)
+        return label, cv2.LUT(self.predict(sample, label.shape), self.alignment.from_model)
+
+    def _count(self, sample: Sample) -> ImageCounts:
+        return self.scorer.count(*self._masks(sample), sample.name, sample.label)
+
+    def _worst(self) -> list[int]:
+        miou = [pixel_scores(image.confusion, self.alignment.classes)["mIoU"] for image in self.counts]
+        return sorted((i for i, score in enumerate(miou) if score is not None), key=miou.__getitem__)[:_WORST]
+
+
+def choose_split(folder: DataFolder, split: str | None) -> str:
+    return split or next((name for name in ("test", "val") if name in folder.images_per_split), UNSPLIT)
+
+
+def evaluate_model(model: str, folder: DataFolder, split: str, device: str | None = None) -> Evaluation:
+    from ..inference.loading import load_segmenter
+
+    segmenter = load_segmenter(model, device)
+    encoding = folder.encoding
+    labelled = encoding.classes if encoding.named else name_label_classes(len(encoding.classes), segmenter.classes)
+    bit_depth = max(folder.bit_depth, segmenter.bit_depth)
+
+    def predict(sample: Sample, size: tuple[int, ...]) -> np.ndarray:
+        return segmenter.mask(read_image(sample.image, bit_depth))
+
+    return Evaluation(folder, split, align_classes(labelled, segmenter.classes), predict, in_threads=False)
+
+
+def evaluate_predictions(root: Path, folder: DataFolder, split: str) -> Evaluation:
+    notes: list[str] = []
+    if not folder.encoding.named and (task := _likely_task(folder, notes)):
+        names = name_label_classes(len(folder.encoding.classes), _TASK_CLASSES[task])
+        folder = replace(folder, encoding=replace(folder.encoding, classes=names, named=True))
+    predictions = PredictionFolder(root, folder.split(split), folder.encoding)
+    labelled = folder.encoding.classes
+    evaluation = Evaluation(
+        folder, split, align_classes(labelled, predictions.classes(labelled)), predictions.read, True
+    )
+    notes.append(f"Predictions: {predictions.encoding.description}.")
+    if predictions.resized:
+        notes.append("Predictions of another size than their labels were resized to it, by nearest neighbour.")
+    evaluation.scores["notes"] += notes
+    return evaluation
+
+
+def _likely_task(folder: DataFolder, notes: list[str]) -> str | None:
+    """Names change no pixel score. They choose whether the boat's or the surveyor's scores are added."""
+    pixels = np.sum(list(folder.pixels_per_class.values()), axis=0)
+    if len(pixels) > len(SURFACE):
+        return None
+    task = "sonar" if len(pixels) == 2 and pixels[1] < 0.15 * pixels.sum() else "surface"
+    names = ", ".join(_TASK_CLASSES[task][: len(pixels)])
+    notes.append(f"The folder names no classes. From their shares they are taken as {names}; --classes sets others.")
+    return task

@@ -1,0 +1,1 @@
+"""Training through mmengine's Runner: its loop and hooks, and fitting a config to a folder."""

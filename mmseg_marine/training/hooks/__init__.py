@@ -1,0 +1,15 @@
+from .checkpoints import SafeCheckpointHook
+from .guards import FiniteLossHook, SingleSampleNormHook
+from .progress import ProgressBarHook, ProgressPictureHook
+from .weights import BackboneWeightsHook, CheckpointFitHook, FineTuneHook
+
+__all__ = [
+    "BackboneWeightsHook",
+    "CheckpointFitHook",
+    "FineTuneHook",
+    "FiniteLossHook",
+    "ProgressBarHook",
+    "ProgressPictureHook",
+    "SafeCheckpointHook",
+    "SingleSampleNormHook",
+]

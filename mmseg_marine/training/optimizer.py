@@ -1,0 +1,53 @@
+"""The optimiser, with the precision and memory format that the hardware is fastest in."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from mmengine.model import is_model_wrapper
+from mmengine.optim import DefaultOptimWrapperConstructor, OptimWrapper
+from mmseg.registry import OPTIM_WRAPPER_CONSTRUCTORS, OPTIM_WRAPPERS
+from torch import nn
+
+from ..hardware import has_fast_bfloat16
+from ..models.pretrained import pretrained_source
+
+
+@OPTIM_WRAPPERS.register_module()
+class BFloat16OptimWrapper(OptimWrapper):
+    """Mixed precision on a CPU or a GPU. bfloat16 has float32's range, so it needs no loss scale."""
+
+    @contextmanager
+    def optim_context(self, model: nn.Module) -> Iterator[None]:
+        with super().optim_context(model), torch.autocast(next(model.parameters()).device.type, torch.bfloat16):
+            yield
+
+
+@OPTIM_WRAPPER_CONSTRUCTORS.register_module()
+class MarineOptimConstructor(DefaultOptimWrapperConstructor):
+    """Lets a config say `OptimWrapper`, as `train.py --amp` requires, and still use bfloat16 where it is faster.
+
+    It reads two more keys of `optim_wrapper`:
+        mixed_precision: False keeps float32.
+        pretrained_lr_mult: The backbone's share of the learning rate, if it starts from pretrained weights.
+    """
+
+    def __call__(self, model: nn.Module) -> OptimWrapper:
+        segmentor = model.module if is_model_wrapper(model) else model
+        segmentor.to(memory_format=torch.channels_last)
+        device = next(segmentor.parameters()).device.type
+        options = self.optim_wrapper_cfg = dict(self.optim_wrapper_cfg)  # type: dict
+
+        if options.get("type") == "AmpOptimWrapper" and device == "cpu":  # mmengine's runs only on a GPU.
+            options.update(type="OptimWrapper", mixed_precision=True)
+            options.pop("loss_scale", None)
+        if options.pop("mixed_precision", True) and options.get("type") == "OptimWrapper" and has_fast_bfloat16(device):
+            options["type"] = "BFloat16OptimWrapper"
+
+        share = options.pop("pretrained_lr_mult", 1.0)
+        if share != 1.0 and pretrained_source(segmentor.backbone):
+            keys = {"backbone": dict(lr_mult=share), **self.paramwise_cfg.get("custom_keys", {})}
+            self.paramwise_cfg: dict = {**self.paramwise_cfg, "custom_keys": keys}
+        return super().__call__(model)
