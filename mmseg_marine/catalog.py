@@ -19,6 +19,10 @@ def packaged_configs() -> dict[str, Path]:
     return {path.stem: path for path in sorted(root.rglob("*.py")) if "_base_" not in path.relative_to(root).parts}
 
 
+def ready_models() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((Path(__file__).parent / "ready").glob("*.safetensors"), reverse=True)}
+
+
 def find_config(name: str) -> Path:
     if Path(name).is_file():
         return Path(name)

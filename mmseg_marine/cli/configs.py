@@ -4,12 +4,12 @@ import argparse
 from itertools import groupby
 from typing import Any
 
-from ..catalog import load_config, packaged_configs
+from ..catalog import load_config, packaged_configs, ready_models
 from .common import add_command, show
 
 
 def add_to(commands: Any) -> None:
-    add_command(commands, "list", "name the packaged configs", _list)
+    add_command(commands, "list", "name the ready models and the packaged configs", _list)
     parser = add_command(commands, "config", "print a resolved config, to edit or inherit from", _config)
     parser.add_argument("name", metavar="NAME", help="a packaged config, or a path")
 
@@ -19,6 +19,7 @@ def _list(args: argparse.Namespace) -> None:
         folder = configs[name].parent
         return f"{folder.parent.name}/{folder.name}" if folder.name == "ablations" else folder.name
 
+    show("ready models:", *(f"  {name}" for name in ready_models()))
     configs = packaged_configs()
     for title, names in groupby(sorted(configs, key=family), key=family):
         show(f"{title}:", *(f"  {name}" for name in names))

@@ -16,7 +16,8 @@ def add_to(commands: Any) -> None:
     parser.add_argument("--data", type=Path, required=True, metavar="DIR", help="the images and labels")
     parser.add_argument("--out", type=Path, required=True, metavar="RUN", help="a new folder for the run")
     parser.add_argument("--resume", action="store_true", help="continue the run in RUN, with its saved settings")
-    parser.add_argument("--init", type=Path, metavar="MODEL", help="fine-tune this model, also for other classes")
+    parser.add_argument("--init", metavar="MODEL", help="fine-tune this model, also for other classes")
+    parser.add_argument("--teacher", metavar="MODEL", help="learn from this model's probabilities too")
     add_recipe_options(parser)
     parser.add_argument("--batch-size", type=positive, metavar="N")
     parser.add_argument("--seed", type=natural, metavar="N")
@@ -40,23 +41,32 @@ def parse_cfg_options(pairs: list[str]) -> dict[str, Any]:
 
 
 def _train(args: argparse.Namespace) -> None:
-    from ..models.weights import read_checkpoint
     from ..training import running
 
-    first = os.environ.get("RANK", "0") == "0"
     if args.resume and (args.out / CONFIG).exists():
         cfg = running.saved_config(args.out, args.data, args.iters)
         decisions = [f"Resuming {args.out} with its saved settings"]
     else:
-        if first:
+        if _is_first_process():
             running.require_new_run(args.out)
-        cfg_options = parse_cfg_options(args.cfg_options)
-        recipe = running.Recipe(args.iters, args.batch_size, args.seed, args.pretrained, args.init, cfg_options)
+        choices = args.iters, args.batch_size, args.seed, args.pretrained, args.init, args.teacher
+        recipe = running.Recipe(*choices, parse_cfg_options(args.cfg_options))
         cfg, decisions = running.plan_run(args.config, args.data, folder_options(args), recipe)
-    if first:
-        say(*decisions, f"Watch {args.out / PROGRESS}")
-    running.train(cfg, args.out)
-    if first and (args.out / BEST).exists():
-        best = read_checkpoint(args.out / BEST)["meta"]
+    finish_run(cfg, decisions, args.out)
+
+
+def finish_run(cfg: Any, decisions: list[str], out: Path) -> None:
+    from ..models.weights import read_checkpoint
+    from ..training.running import train
+
+    if _is_first_process():
+        say(*decisions, f"Watch {out / PROGRESS}")
+    train(cfg, out)
+    if _is_first_process() and (out / BEST).exists():
+        best = read_checkpoint(out / BEST)["meta"]
         metric = cfg.default_hooks.checkpoint.save_best
-        show(f"Best validation {metric} {best['score']:.2f}, at iteration {best['iter']}: {args.out / BEST}")
+        show(f"Best validation {metric} {best['score']:.2f}, at iteration {best['iter']}: {out / BEST}")
+
+
+def _is_first_process() -> bool:
+    return os.environ.get("RANK", "0") == "0"

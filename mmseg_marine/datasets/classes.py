@@ -8,6 +8,8 @@ from collections.abc import Sequence
 IGNORED = 255
 SURFACE = ("background", "water", "sky")
 SONAR = ("seabed", "wreck")
+BACKGROUND, WATER, SKY = range(3)
+NOT_WATER = 254  # A partial label: background or sky, from a dataset that does not tell them apart.
 
 Colour = tuple[int, int, int]
 

@@ -12,7 +12,7 @@ from ..errors import UserError, abridge
 from .classes import IGNORED
 from .images import read_image
 from .labels.deciding import decide_encoding
-from .labels.encoding import Encoding, LabelError, read_label
+from .labels.encoding import Encoding, LabelError, UnknownLabels, read_label
 from .labels.legend import LEGEND_FILES, find_legend, legend_from_option
 from .layouts.finding import EXPECTED, find_layout, list_files
 from .layouts.pairing import Entry
@@ -115,7 +115,11 @@ def _inspect(root: Path, entries: list[Entry], options: FolderOptions) -> DataFo
                 None, [find_legend([root / e.name for e in entries if e.file_name.lower() in LEGEND_FILES])]
             )
             drawn = layout.drawn_classes if scan.samples[0].label.lower().endswith(".json") else None
-            folder.encoding = decide_encoding(scan.census, legends, options.ignore, drawn)
+            try:
+                folder.encoding = decide_encoding(scan.census, legends, options.ignore, drawn)
+            except UnknownLabels as error:  # Go on without them, to report the other problems in this pass too.
+                problems.append(Problem(error.kind, str(error), error.files))
+                folder.encoding = decide_encoding(scan.census, legends, [*options.ignore, *error.values], drawn)
             _count_classes(folder, scan)
         except LabelError as error:
             problems.append(Problem(error.kind, str(error), error.files))

@@ -32,6 +32,8 @@ class FolderDataset(BaseSegDataset):
         classes, ignore, masks_as, skip_bad: See `FolderOptions`.
         names: Other names for the folder's classes, in their order.
         merge: Classes to relabel as others, such as `dict(sky="background")`.
+        sky_unlabelled: The background of these two-class labels includes the sky. It becomes the partial label
+            "not water", for a three-class model with `PartialLabelLoss`.
     """
 
     LAYOUT = EXPECTED
@@ -49,6 +51,7 @@ class FolderDataset(BaseSegDataset):
         skip_bad: bool = False,
         names: Sequence[str] | None = None,
         merge: Mapping[str, str] | None = None,
+        sky_unlabelled: bool = False,
         **stock_options: Any,
     ) -> None:
         if stock_options.get("reduce_zero_label"):
@@ -73,6 +76,8 @@ class FolderDataset(BaseSegDataset):
         self.encoding = replace(self.folder.encoding, classes=list(names or self.folder.encoding.classes)).merged(
             merge or {}
         )
+        if sky_unlabelled:
+            self.encoding = self.encoding.with_sky_unlabelled()
         metainfo["classes"] = tuple(self.encoding.classes)
         metainfo.setdefault("palette", [list(colour) for colour in palette_for(metainfo["classes"])])
         metainfo["bit_depth"] = self.folder.bit_depth

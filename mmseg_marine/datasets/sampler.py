@@ -16,6 +16,18 @@ class Draw(int):
 
     seed: int
 
+    def __new__(cls, index: int, seed: int = 0) -> Draw:
+        draw = super().__new__(cls, index)
+        draw.seed = seed
+        return draw
+
+    # ConcatDataset and RepeatDataset find the inner index with these two.
+    def __sub__(self, other: int) -> Draw:
+        return Draw(int(self) - other, self.seed)
+
+    def __mod__(self, other: int) -> Draw:
+        return Draw(int(self) % other, self.seed)
+
 
 @DATA_SAMPLERS.register_module()
 class ResumableSampler(InfiniteSampler):
@@ -27,6 +39,4 @@ class ResumableSampler(InfiniteSampler):
 
     def __iter__(self) -> Iterator[int]:
         for position, index in islice(enumerate(self._indices_of_rank()), self.start, None):
-            draw = Draw(index)
-            draw.seed = int(np.random.SeedSequence([self.seed, self.rank, position]).generate_state(1)[0])
-            yield draw
+            yield Draw(index, int(np.random.SeedSequence([self.seed, self.rank, position]).generate_state(1)[0]))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..datasets.classes import find_class
+from ..datasets.classes import BACKGROUND, NOT_WATER, find_class
 from ..datasets.layouts.recordings import recording_of
 from ..datasets.panoptic import read_dynamic_obstacles
 from ..errors import UserError
@@ -38,6 +38,8 @@ class Scorer:
     def count(self, label: np.ndarray, predicted: np.ndarray, image: str, label_file: str = "") -> ImageCounts:
         if label.shape != predicted.shape:
             raise UserError(f"{image}: the label is {label.shape[::-1]} but the prediction is {predicted.shape[::-1]}.")
+        if self.water is not None and (partial := label == NOT_WATER).any():
+            label = np.where(partial, np.where(predicted == self.water, BACKGROUND, predicted), label).astype(np.uint8)
         try:
             confusion = confusion_matrix(label, predicted, len(self.classes))
         except UserError as error:

@@ -10,8 +10,8 @@ from mmengine import Config
 from mmseg.registry import MODELS
 from torch import Tensor, nn
 
-from .. import models  # noqa: F401
 from ..errors import UserError, require
+from ..models.pretrained import HUB
 
 DESCRIPTION_KEY = "mmseg_marine"
 FORMAT = 1
@@ -37,12 +37,18 @@ def plain(value: Any) -> Any:
 
 def describe(cfg: Config, metainfo: Mapping[str, Any]) -> dict[str, Any]:
     loader = cfg.get("test_dataloader") or cfg.get("val_dataloader") or {}
-    steps = [s for s in loader.get("dataset", {}).get("pipeline", ()) if s["type"] not in _STEPS_WITHOUT_EFFECT]
+    dataset = loader.get("dataset", {})
+    while "dataset" in dataset or "datasets" in dataset:
+        dataset = dataset.get("dataset") or dataset["datasets"][0]
+    start = cfg.model.get("backbone", {}).get("init_cfg")
+    source = start.get("checkpoint") if isinstance(start, dict) else None
+    steps = [s for s in dataset.get("pipeline", ()) if s["type"] not in _STEPS_WITHOUT_EFFECT]
     resize = next((s for s in steps if s["type"] == "Resize" and s.get("scale")), None)
     return plain(
         dict(
             format=FORMAT,
             model=_without(cfg.model, _OUTSIDE_KEYS | _TRAINING_KEYS),
+            backbone_source=source if isinstance(source, str) and source.startswith(HUB) else None,
             classes=list(metainfo["classes"]),
             palette=metainfo.get("palette"),
             bit_depth=metainfo.get("bit_depth", 8),

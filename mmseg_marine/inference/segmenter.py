@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -13,6 +14,7 @@ from mmengine.model import revert_sync_batchnorm
 from torch import nn
 
 from .network import PixelsToScores
+from .stored import read_model
 from .tiling import blended_scores
 
 # A model that works at the image's own resolution gets larger images in tiles.
@@ -29,6 +31,13 @@ class Segmenter:
         self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         self.network = PixelsToScores(revert_sync_batchnorm(segmentor)).eval()
         self.network.to(self.device, memory_format=torch.channels_last)
+
+    @classmethod
+    def load(cls, model: str | Path, device: str | None = None) -> Segmenter:
+        segmentor, description = read_model(model)
+        if hasattr(segmentor.backbone, "merge_adapters"):
+            segmentor.backbone.merge_adapters()
+        return cls(segmentor, description, device)
 
     def logits(self, image: np.ndarray) -> np.ndarray:
         """(C, h, w), at the size that the model works at."""

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
+from pathlib import Path
+from urllib.parse import quote
 
 from mmengine.runner import CheckpointLoader
 from torch import Tensor, nn
 
 from ..errors import UserError, require
-from .weights import read_checkpoint, weights_of
+from .weights import check_fit, read_checkpoint, weights_of
 
 HUB = "hf://"
 _HUB_FILE = "model.safetensors"
@@ -38,6 +41,14 @@ def pretrained_source(backbone: nn.Module) -> str | None:
     return init_cfg.get("checkpoint") if isinstance(init_cfg, dict) and init_cfg.get("type") == "Pretrained" else None
 
 
+def load_backbone(backbone: nn.Module, source: str) -> None:
+    weights = read_backbone_weights(source)
+    if hasattr(backbone, "with_pretrained"):
+        weights = backbone.with_pretrained(weights)
+    check_fit(backbone, weights, source, fix="Give the pretrained weights of this backbone.")
+    backbone.load_state_dict(weights, strict=False)
+
+
 def read_backbone_weights(source: str) -> dict[str, Tensor]:
     """The weights without their classifier, under the names that MMSeg's and mmpretrain's backbones use."""
     weights = weights_of(read_checkpoint(_download(source.removeprefix(HUB)) if source.startswith(HUB) else source))
@@ -54,7 +65,15 @@ def _load_from_hub(filename: str, map_location: object = None) -> dict[str, Tens
     return read_backbone_weights(filename)
 
 
+def supplied_copy(repository: str) -> Path:
+    """Where `mmseg-marine fetch --from` keeps a file that stands in for a download."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mmseg-marine")
+    return cache / f"{quote(repository, safe='')}.safetensors"
+
+
 def _download(repository: str) -> str:
+    if supplied_copy(repository).is_file():
+        return str(supplied_copy(repository))
     hub = require("huggingface_hub", f"Downloading {repository}, in place of a local file given by --pretrained,")
     # A boat is often offline, so a cached copy is used without asking the hub.
     cached = hub.try_to_load_from_cache(repository, _HUB_FILE)
@@ -62,8 +81,9 @@ def _download(repository: str) -> str:
         return cached if isinstance(cached, str) else hub.hf_hub_download(repository, _HUB_FILE)
     except Exception as error:  # The hub's errors have no common base across its versions.
         raise UserError(
-            f"Cannot download {repository} from huggingface.co ({type(error).__name__}). Copy its {_HUB_FILE} here "
-            "and pass `--pretrained FILE`, or train from scratch with `--pretrained none`."
+            f"Cannot download {repository} from huggingface.co ({type(error).__name__}). Without a connection, "
+            f"bring https://huggingface.co/{repository}/resolve/main/{_HUB_FILE} to this machine. For a ready model, "
+            "run `mmseg-marine fetch --from FILE`; for training, pass `--pretrained FILE` or `--pretrained none`."
         ) from error
 
 

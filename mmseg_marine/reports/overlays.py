@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..datasets.classes import IGNORED, palette_for
+from ..datasets.classes import IGNORED, NOT_WATER, WATER, palette_for
 
 _ERROR_COLOUR = (255, 0, 255)
 _THUMBNAIL = 480
@@ -31,7 +31,8 @@ def overlay(image: np.ndarray, mask: np.ndarray, classes: Sequence[str], opacity
 
 def mark_errors(example: Example) -> np.ndarray:
     marked = example.image // 2 + 32
-    marked[(example.label != example.predicted) & (example.label != IGNORED)] = _ERROR_COLOUR
+    wrong = np.where(example.label == NOT_WATER, example.predicted == WATER, example.label != example.predicted)
+    marked[wrong & (example.label != IGNORED)] = _ERROR_COLOUR
     return marked
 
 

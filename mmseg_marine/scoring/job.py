@@ -10,6 +10,7 @@ from typing import Any, Callable
 import cv2
 import numpy as np
 
+from ..datasets.alignment import Alignment, align_classes, name_label_classes
 from ..datasets.classes import SONAR, SURFACE
 from ..datasets.folder import DataFolder
 from ..datasets.images import read_image
@@ -19,7 +20,6 @@ from ..evaluation.pixels import pixel_scores
 from ..evaluation.scorer import ImageCounts, Scorer
 from ..files import write_text
 from ..parallel import map_in_threads, with_progress
-from .alignment import Alignment, align_classes, name_label_classes
 from .predictions import PredictionFolder
 
 _WORST = 6
@@ -79,9 +79,9 @@ def choose_split(folder: DataFolder, split: str | None) -> str:
 
 
 def evaluate_model(model: str, folder: DataFolder, split: str, device: str | None = None) -> Evaluation:
-    from ..inference.loading import load_segmenter
+    from ..inference.segmenter import Segmenter
 
-    segmenter = load_segmenter(model, device)
+    segmenter = Segmenter.load(model, device)
     encoding = folder.encoding
     labelled = encoding.classes if encoding.named else name_label_classes(len(encoding.classes), segmenter.classes)
     bit_depth = max(folder.bit_depth, segmenter.bit_depth)

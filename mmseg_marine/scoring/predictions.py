@@ -43,7 +43,9 @@ class PredictionFolder:
         legend = find_legend([root / entry.name for entry in entries if entry.file_name.lower() in LEGEND_FILES])
         values = set(census.pixels)
         # Masks in the labels' own encoding are read the same way, even where they lack a class.
-        like_labels = values <= labels.table.keys() and not census.lossy and not legend
+        self.binary = {value.shown for value in values} == {0, 255}
+        like_labels = values <= labels.table.keys() and not (census.lossy or legend)
+        like_labels &= not self.binary or len(labels.classes) == 2
         if like_labels and any(labels.table[value] not in (0, IGNORED) for value in values):
             self.encoding = labels
             return
@@ -62,6 +64,8 @@ class PredictionFolder:
             return found
         if len(found) == 3 and tuple(labelled) == SURFACE[:2]:
             return list(SURFACE)
+        if self.binary and tuple(labelled) == SURFACE:
+            return list(SURFACE[:2])
         if len(found) > len(labelled) or self.encoding.named:
             raise UserError(
                 f"The predictions have {len(found)} classes ({self.encoding.description}) that do not match the "

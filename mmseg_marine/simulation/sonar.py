@@ -40,6 +40,6 @@ def _hull(rng: np.random.Generator, rows: np.ndarray, columns: np.ndarray, scale
     along = ((columns - column) * np.cos(heading) + (rows - row) * np.sin(heading)) / half_length
     across = ((rows - row) * np.cos(heading) - (columns - column) * np.sin(heading)) / half_length
     half_beam = rng.uniform(0.2, 0.32) * (1 - np.abs(along) ** np.where(along > 0, 2.2, 6))
-    ribs = 1 + 0.1 * np.sin(along * rng.uniform(15, 30))
-    gunwale = 1 + 0.2 * (np.abs(across) > 0.7 * half_beam)
+    ribs = 1 + 0.04 * np.sin(along * rng.uniform(15, 30))
+    gunwale = 1 + 0.08 * (np.abs(across) > 0.7 * half_beam)
     return (np.abs(across) < half_beam) * half_length * rng.uniform(0.1, 0.22) * ribs * gunwale

@@ -5,9 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from ..datasets.classes import BACKGROUND, SKY, WATER
 from ..datasets.textures import smooth_noise
-
-_BACKGROUND, _WATER, _SKY = range(3)
 
 
 def surface_scene(rng: np.random.Generator, width: int, height: int) -> tuple[np.ndarray, np.ndarray]:
@@ -16,7 +15,7 @@ def surface_scene(rng: np.random.Generator, width: int, height: int) -> tuple[np
     rows, columns = np.mgrid[:height, :width].astype(np.float32)
     horizon = height * rng.uniform(0.35, 0.6) + rng.uniform(-0.1, 0.1) * (columns - width / 2)
     skyline = horizon - _shore_heights(rng, width) * height
-    mask = np.select([rows >= horizon, rows >= skyline], [_WATER, _BACKGROUND], _SKY).astype(np.uint8)
+    mask = np.select([rows >= horizon, rows >= skyline], [WATER, BACKGROUND], SKY).astype(np.uint8)
 
     haze = (rows / horizon.clip(1)).clip(0, 1)[..., None]
     sky = rng.uniform((90, 140, 200), (190, 200, 240)) * (1 - haze) + rng.uniform(205, 235) * haze
@@ -35,7 +34,7 @@ def surface_scene(rng: np.random.Generator, width: int, height: int) -> tuple[np
     )
     gloss = (rng.uniform(0.3, 0.6) * (1 - nearness) + 0.15 * waves).clip(0, 1)[..., None]
     water = rng.uniform((15, 55, 75), (60, 100, 130)) * (1 - gloss) + mirrored * gloss
-    image = np.where((mask == _WATER)[..., None], water, above).clip(0, 255).astype(np.uint8)
+    image = np.where((mask == WATER)[..., None], water, above).clip(0, 255).astype(np.uint8)
 
     for _ in range(rng.integers(0, 4)):
         _add_floating_object(rng, image, mask, float(horizon.max()))
@@ -62,4 +61,4 @@ def _add_floating_object(rng: np.random.Generator, image: np.ndarray, mask: np.n
     ).astype(np.int32)
     colour = [(235, 235, 230), (200, 45, 35), (230, 190, 40), (40, 40, 45)][rng.integers(4)]
     cv2.fillPoly(image, [outline], colour)
-    cv2.fillPoly(mask, [outline], _BACKGROUND)
+    cv2.fillPoly(mask, [outline], BACKGROUND)

@@ -8,7 +8,7 @@ from mmengine import Config
 from mmseg.registry import DATASETS
 
 from ..catalog import runtime_defaults
-from ..datasets.classes import SURFACE, meaning
+from ..datasets.classes import SURFACE, WATER, find_class, meaning
 from ..datasets.folder import DataFolder
 from ..datasets.folder_dataset import with_our_loaders
 from ..datasets.samples import FolderOptions
@@ -17,6 +17,7 @@ from .overrides import LOADERS, datasets_in
 from .repairs import heads_in, repair_heads, repair_pipeline
 
 _WHOLE_IMAGE_PIXELS = 2_500_000
+_WATER_EFFECTS = ("NearShore", "FloatingObjects", "WaterColour", "Glare")
 
 
 def fit_config(cfg: Config, folder: DataFolder, options: FolderOptions) -> list[str]:
@@ -27,6 +28,12 @@ def fit_config(cfg: Config, folder: DataFolder, options: FolderOptions) -> list[
     if "train_dataloader" not in sources or "val_dataloader" not in sources:
         raise UserError(f"{cfg.filename} needs a train_dataloader and a val_dataloader, for their pipelines.")
     names = _class_names(folder, sources["train_dataloader"])
+    needs_water = [s["type"] for s in sources["train_dataloader"]["pipeline"] if s["type"] in _WATER_EFFECTS]
+    if needs_water and find_class("water", names) != WATER:
+        raise UserError(
+            f"{needs_water[0]} in this config takes class 1 for water, but the classes are {', '.join(names)}. "
+            "Put them in order with `--classes background,water,...`, or use another config."
+        )
     merge = {old: new for old, new in sources["train_dataloader"].get("merge", {}).items() if {old, new} <= set(names)}
     classes = [name for name in names if name not in merge]
     guessed = "" if folder.encoding.named else " (the folder gives no names; set others with --classes)"

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from mmengine.logging import MMLogger
 from mmengine.model import is_model_wrapper
 from mmengine.optim import DefaultOptimWrapperConstructor, OptimWrapper
 from mmseg.registry import OPTIM_WRAPPER_CONSTRUCTORS, OPTIM_WRAPPERS
@@ -50,4 +52,11 @@ class MarineOptimConstructor(DefaultOptimWrapperConstructor):
         if share != 1.0 and pretrained_source(segmentor.backbone):
             keys = {"backbone": dict(lr_mult=share), **self.paramwise_cfg.get("custom_keys", {})}
             self.paramwise_cfg: dict = {**self.paramwise_cfg, "custom_keys": keys}
+        # mmengine warns of each frozen parameter, and DINOv2 has over a hundred.
+        logger = MMLogger.get_current_instance()
+        logger.addFilter(_is_not_about_frozen_parameters)
         return super().__call__(model)
+
+
+def _is_not_about_frozen_parameters(record: logging.LogRecord) -> bool:
+    return "is skipped since its requires_grad" not in record.getMessage()

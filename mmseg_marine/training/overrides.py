@@ -35,7 +35,12 @@ def datasets_in(cfg: Config) -> Iterator[tuple[str, dict]]:
 
 
 def data_options(cfg: Config, folder: Path) -> dict[str, Any]:
-    return {f"{key}.data_root": str(folder.expanduser().absolute()) for key, _ in datasets_in(cfg)}
+    """For a config that joins several datasets, `folder` holds a subfolder for each, named as in the config."""
+    names = {key: Path(dataset.get("data_root") or "").name for key, dataset in datasets_in(cfg)}
+    joins = any(".datasets." in key for key in names) and len(set(names.values())) > 1
+    return {
+        f"{key}.data_root": str(folder.expanduser().absolute() / (name if joins else "")) for key, name in names.items()
+    }
 
 
 def pretrained_options(source: str) -> dict[str, Any]:

@@ -13,13 +13,14 @@ from pathlib import Path
 from mmengine import Config
 from mmengine.runner import Runner
 
-from ..catalog import load_config
+from ..catalog import load_config, ready_models
 from ..compat import start_cpu_process_group
 from ..datasets.folder import inspect_folder
 from ..datasets.samples import FolderOptions
 from ..errors import UserError
 from ..files import require_empty, write_text
-from ..run_folder import CONFIG, checkpoint_of, refuse_existing_run
+from ..inference.stored import model_file
+from ..run_folder import CONFIG, refuse_existing_run
 from .fitting import fit_config
 from .hooks import ProgressBarHook
 from .overrides import data_options, pretrained_options, schedule_options
@@ -33,7 +34,8 @@ class Recipe:
     batch_size: int | None = None
     seed: int | None = None
     pretrained: str | None = None
-    init: Path | None = None
+    init: str | None = None
+    teacher: str | None = None
     cfg_options: dict = field(default_factory=dict)
 
 
@@ -54,15 +56,22 @@ def plan_run(config: str, data: Path, options: FolderOptions, recipe: Recipe) ->
     if recipe.seed is not None:
         cfg.randomness.seed = recipe.seed
     if recipe.init:
-        start = checkpoint_of(recipe.init).absolute()
-        cfg.default_hooks.fine_tune = dict(type="FineTuneHook", model=str(start))
-        decisions.append(f"Starting from {start}")
+        cfg.default_hooks.fine_tune = dict(type="FineTuneHook", model=_lasting_name(recipe.init))
+        decisions.append(f"Starting from {recipe.init}")
+    if recipe.teacher:
+        cfg.default_hooks.distillation = dict(type="DistillationHook", teacher=_lasting_name(recipe.teacher))
+    if distillation := cfg.default_hooks.get("distillation"):
+        decisions.append(f"Learning from the labels and from {distillation['teacher']}")
     length = (
         f"{cfg.train_cfg.max_iters} iterations"
         if "max_iters" in cfg.train_cfg
         else f"{cfg.train_cfg.max_epochs} epochs"
     )
     return cfg, [*decisions, f"Schedule: {length}, in batches of {cfg.train_dataloader.batch_size}"]
+
+
+def _lasting_name(model: str) -> str:
+    return model if model in ready_models() else str(model_file(model).absolute())
 
 
 def require_new_run(out: Path) -> None:

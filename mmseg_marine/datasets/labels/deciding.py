@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Union
 
 from ...errors import abridge
-from ..classes import IGNORED, SURFACE, find_class, meaning
+from ..classes import IGNORED, NOT_WATER, SURFACE, find_class, meaning
 from .census import Census
-from .encoding import Encoding, LabelError
+from .encoding import Encoding, LabelError, UnknownLabels
 from .legend import Legend
 from .polygons import UNDRAWN
 from .raw import TRANSPARENT, Value, parse_value
@@ -46,7 +46,7 @@ def decide_encoding(
     _drop_ignored_classes(encoding, ignored)
     if legends:
         _adopt_names(encoding, legends[0])
-    if len(encoding.classes) >= IGNORED:
+    if len(encoding.classes) > NOT_WATER:
         raise LabelError(f"The labels have {len(encoding.classes)} classes, and the limit is 254.", "too many classes")
     return encoding
 
@@ -251,11 +251,11 @@ def _refuse_unknown(census: Census, groups: Groups, known: Mapping, expectation:
     values = [value for key in unknown for value in groups[key]]
     if len(unknown) > 4 and not census.fills_areas(values, width=5):
         raise LabelError(f"These masks were {_SMOOTHED}. {_EXPORT_AGAIN}", "smoothed labels", census.files(values))
-    raise LabelError(
+    raise UnknownLabels(
         f"Unknown label {abridge(sorted(unknown, key=str), 8)}: {expectation}. Correct these files, "
         f"leave the value out with `--ignore {unknown[0]}`, or list every class with `--classes NAME=VALUE,...`.",
-        "unknown label",
         census.files(values),
+        unknown,
     )
 
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ...errors import UserError
-from ..classes import IGNORED
+from ..classes import BACKGROUND, IGNORED, NOT_WATER, SURFACE
 from ..images import turn_upright
 from ..samples import Sample
 from .raw import RawLabel, Value, read_raw
@@ -22,6 +22,14 @@ class LabelError(UserError):
         super().__init__(message)
         self.kind = kind
         self.files = files or []
+
+
+class UnknownLabels(LabelError):
+    """Apart from `values`, the labels may well be readable."""
+
+    def __init__(self, message: str, files: list[str], values: list[int | str]) -> None:
+        super().__init__(message, "unknown label", files)
+        self.values = values
 
 
 @dataclass
@@ -40,6 +48,12 @@ class Encoding:
             raise UserError(f"Cannot merge {dict(merge)}: the classes are {', '.join(self.classes)}.")
         moves = {IGNORED: IGNORED, **{i: kept.index(merge.get(name, name)) for i, name in enumerate(self.classes)}}
         return Encoding(self.description, kept, {value: moves[i] for value, i in self.table.items()}, self.named)
+
+    def with_sky_unlabelled(self) -> Encoding:
+        if len(self.classes) != 2:
+            raise UserError(f"sky_unlabelled is for labels of background and water, not {', '.join(self.classes)}.")
+        table = {value: NOT_WATER if index == BACKGROUND else index for value, index in self.table.items()}
+        return Encoding(self.description, list(SURFACE), table)
 
 
 def read_label(sample: Sample, table: Mapping[Value, int]) -> np.ndarray:

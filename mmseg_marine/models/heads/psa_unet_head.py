@@ -11,6 +11,8 @@ from ..blocks import PSA
 from ..blocks.layers import double_conv
 from .base import PyramidHead
 
+_RARE_CLASS_LOGIT = -3.0
+
 
 @MODELS.register_module()
 class PSAUNetHead(PyramidHead):
@@ -31,6 +33,12 @@ class PSAUNetHead(PyramidHead):
         )
         self.attend = nn.ModuleList(PSA(skip) if use_psa else nn.Identity() for skip in skips)
         self.fuse = nn.ModuleList(double_conv(skip + width, width, self.norm_cfg) for skip, width in zip(skips, widths))
+
+    def init_weights(self) -> None:
+        super().init_weights()
+        # From an even start, rare targets turn every feature of a narrow head into a seabed detector.
+        # A target's probability then stops at one half, and none is ever marked.
+        nn.init.constant_(self.conv_seg.bias[1:], _RARE_CLASS_LOGIT)
 
     def forward(self, inputs: Sequence[Tensor]) -> Tensor:
         *skips, x = self._transform_inputs(inputs)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import torch
 from mmengine.hooks import Hook
 from mmengine.runner import BaseLoop, Runner
@@ -11,9 +9,9 @@ from mmseg.registry import HOOKS
 
 from ...datasets.classes import find_class
 from ...errors import UserError, abridge
-from ...models.pretrained import HUB, pretrained_source, read_backbone_weights
+from ...inference.stored import PACKED, model_file, read_model
+from ...models.pretrained import HUB, load_backbone, pretrained_source
 from ...models.weights import check_fit, read_checkpoint, weights_of
-from ...run_folder import checkpoint_of
 from .access import segmentor_of
 
 
@@ -31,9 +29,7 @@ class BackboneWeightsHook(Hook):
 
     def before_train(self, runner: Runner) -> None:
         if self.source and not runner._has_loaded and not any(isinstance(hook, FineTuneHook) for hook in runner.hooks):
-            backbone, weights = segmentor_of(runner).backbone, read_backbone_weights(self.source)
-            check_fit(backbone, weights, self.source, fix="Give ImageNet weights for this backbone.")
-            backbone.load_state_dict(weights, strict=False)
+            load_backbone(segmentor_of(runner).backbone, self.source)
 
 
 @HOOKS.register_module()
@@ -71,9 +67,7 @@ class FineTuneHook(Hook):
     def before_train(self, runner: Runner) -> None:
         if runner.iter:
             return
-        segmentor, checkpoint = segmentor_of(runner), read_checkpoint(checkpoint_of(Path(self.model)))
-        weights = weights_of(checkpoint)
-        known = checkpoint.get("meta", {}).get("dataset_meta", {}).get("classes", ())
+        segmentor, (weights, known) = segmentor_of(runner), self._earlier_model()
         rows = [find_class(name, known) for name in runner.train_dataloader.dataset.metainfo["classes"]]
         for name, fresh in segmentor.state_dict().items():
             if ".conv_seg." in name and name in weights and weights[name].shape[1:] == fresh.shape[1:]:
@@ -81,3 +75,12 @@ class FineTuneHook(Hook):
                 weights[name] = torch.stack([fresh[new] if row is None else old[row] for new, row in enumerate(rows)])
         check_fit(segmentor, weights, self.model, fix="Use a config of the same network.")
         segmentor.load_state_dict(weights, strict=False)
+
+    def _earlier_model(self) -> tuple[dict[str, torch.Tensor], list[str]]:
+        path = model_file(self.model)
+        if path.suffix == PACKED:
+            segmentor, description = read_model(path)
+            return segmentor.state_dict(), description["classes"]
+        # Only the weights are needed, so a checkpoint from stock MMSeg will do.
+        checkpoint = read_checkpoint(path)
+        return weights_of(checkpoint), checkpoint.get("meta", {}).get("dataset_meta", {}).get("classes", [])

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..datasets.classes import IGNORED, find_class, meaning
 from ..errors import UserError
+from .classes import IGNORED, find_class, meaning
 
 
 class Alignment(NamedTuple):

@@ -1,0 +1,63 @@
+# USVInland and MaSTr1325 together, with augmentations for water that neither shows.
+# `--data DIR` expects DIR/usvinland and DIR/mastr1325.
+resize = dict(type="Resize", scale=(512, 384), keep_ratio=True, interpolation="area")
+train_pipeline = [
+    dict(type="LoadImage"),
+    dict(type="LoadLabel"),
+    resize,
+    # Roll, and high and low horizons.
+    dict(type="RandomWarp", crop_size=(256, 256), scale=(0.65, 1.35), degrees=15, translate=0.08),
+    dict(type="WaterColour", prob=0.25),
+    dict(type="FloatingObjects", prob=0.15),
+    dict(type="NearShore", prob=0.3),
+    dict(type="RandomApply", prob=0.06, transforms=[dict(type="RandomWarp", scale=(1.0, 1.4), degrees=90)]),
+    dict(type="OwnBow", prob=0.25),
+    dict(type="LensDistortion", prob=0.15),
+    dict(type="RandomTone"),
+    dict(type="Glare", prob=0.1),
+    dict(type="Fog", prob=0.08),
+    dict(type="Rain", prob=0.05),
+    dict(type="LensDrops", prob=0.06),
+    dict(type="Night", prob=0.08),
+    dict(type="Compression", prob=0.2),
+    dict(type="PackSegInputs"),
+]
+test_pipeline = [dict(type="LoadImage"), resize, dict(type="LoadLabel"), dict(type="PackSegInputs")]
+
+mastr1325 = dict(type="MaSTr1325Dataset", data_root="data/mastr1325")
+usvinland = dict(type="USVInlandDataset", data_root="data/usvinland", sky_unlabelled=True)
+train_dataloader = dict(
+    batch_size=8,
+    num_workers=8,
+    sampler=dict(type="ResumableSampler"),
+    dataset=dict(
+        type="ConcatDataset",
+        datasets=[
+            dict(mastr1325, split="train", pipeline=train_pipeline),
+            # Twice, so that the two weigh about the same.
+            dict(type="RepeatDataset", times=2, dataset=dict(usvinland, split="train", pipeline=train_pipeline)),
+        ],
+    ),
+)
+val_dataloader = dict(
+    batch_size=1,
+    sampler=dict(type="DefaultSampler", shuffle=False),
+    dataset=dict(
+        type="ConcatDataset",
+        datasets=[
+            dict(mastr1325, split="val", pipeline=test_pipeline),
+            dict(usvinland, split="val", pipeline=test_pipeline),
+        ],
+    ),
+)
+test_dataloader = dict(
+    batch_size=1,
+    sampler=dict(type="DefaultSampler", shuffle=False),
+    dataset=dict(
+        type="ConcatDataset",
+        datasets=[
+            dict(mastr1325, split="test", pipeline=test_pipeline),
+            dict(usvinland, split="test", pipeline=test_pipeline),
+        ],
+    ),
+)

@@ -1,0 +1,1 @@
+"""The `predict` job and the model that `mmseg_marine.load` returns."""

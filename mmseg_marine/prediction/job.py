@@ -1,0 +1,36 @@
+"""Predicting many sources into a folder."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+
+from ..errors import UserError
+from ..surface.camera import Camera
+from .model import Model
+from .output_folder import OutputFolder
+from .result import Result
+
+
+def predict_into(
+    out: OutputFolder, model: Model, camera: Camera | None, hull: np.ndarray | None, steady: bool | None
+) -> Generator[Result | UserError, None, None]:
+    """Yields each result, and the error of each source that fails. One result is written while the next is computed."""
+    sequence = model.steadier() if steady else None
+    with ThreadPoolExecutor(1) as writer:
+        writing: Future[None] = writer.submit(lambda: None)
+        for source in out.sources:
+            try:
+                for frame, result in model.results_of(source, camera, hull, sequence, steady is not False):
+                    writing.result()
+                    writing = writer.submit(out.write, source, frame, result)
+                    yield result
+            except UserError as error:
+                yield error if source.shown in str(error) else UserError(f"{source.shown}: {error}")
+            finally:
+                ending = writer.submit(out.end_source)
+            if source.kind != "image":
+                ending.result()
+        writing.result()

@@ -1,0 +1,65 @@
+from __future__ import annotations
+
+import torch
+import torch.nn.functional as F
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+from mmseg.registry import HOOKS
+from torch import Tensor, nn
+
+from ...datasets.alignment import align_classes
+from ...errors import UserError
+from ...inference.segmenter import Segmenter
+from .access import segmentor_of
+
+
+@HOOKS.register_module()
+class DistillationHook(Hook):
+    """Adds the divergence from a teacher's probabilities on the same augmented crops to any segmentor's loss.
+
+    Args:
+        teacher: Any MODEL. It needs the student's classes; its sky is merged if the student has none.
+        weight: Of this loss, beside the labels' own.
+        temperature: Softens both sides, so that the teacher's doubts count.
+    """
+
+    def __init__(self, teacher: str, weight: float = 1.0, temperature: float = 2.0) -> None:
+        self.teacher = teacher
+        self.weight = weight
+        self.temperature = temperature
+
+    def before_train(self, runner: Runner) -> None:
+        student = segmentor_of(runner)
+        device = next(student.parameters()).device
+        teacher = Segmenter.load(self.teacher, str(device))
+        classes = list(runner.train_dataloader.dataset.metainfo["classes"])
+        alignment = align_classes(classes, teacher.classes)
+        if alignment.classes != classes:
+            raise UserError(
+                f"The teacher has the classes {', '.join(teacher.classes)}, and cannot teach {', '.join(classes)}."
+            )
+        self.network = teacher.network.requires_grad_(False)
+        self.to_student = (
+            F.one_hot(torch.tensor(alignment.from_model[: len(teacher.classes)]).long(), len(classes))
+            .float()
+            .to(device)
+        )
+        student.decode_head.conv_seg.register_forward_hook(self._keep_logits)
+        student.register_forward_hook(self._add_loss, with_kwargs=True)
+
+    def _keep_logits(self, classifier: nn.Module, inputs: tuple, logits: Tensor) -> None:
+        self.logits = logits
+
+    def _add_loss(self, student: nn.Module, args: tuple, kwargs: dict, losses: dict) -> None:
+        if kwargs.get("mode") != "loss":
+            return
+        preprocessor = student.data_preprocessor
+        with torch.no_grad():
+            pixels = kwargs["inputs"] * getattr(preprocessor, "std", 1) + getattr(preprocessor, "mean", 0)
+            pixels = pixels if preprocessor.channel_conversion else pixels.flip(1)
+            taught = F.interpolate(self.network(pixels.permute(0, 2, 3, 1)), self.logits.shape[2:], mode="bilinear")
+        with torch.autocast(taught.device.type, enabled=False):
+            wanted = (taught / self.temperature).permute(0, 2, 3, 1).softmax(dim=3) @ self.to_student
+            learned = (self.logits.float() / self.temperature).permute(0, 2, 3, 1).log_softmax(dim=3)
+            divergence = F.kl_div(learned, wanted, reduction="none").sum(dim=3).mean()
+        losses["loss_distillation"] = self.weight * self.temperature**2 * divergence

@@ -1,0 +1,61 @@
+import json
+
+import numpy as np
+import pytest
+from support import cli, recoloured, save, scenes, write_folder
+
+PAIRS = scenes(4, (96, 80))
+
+
+def test_a_trained_model_is_scored_with_pictures(trained_run, surface_data, tmp_path):
+    scores = cli("evaluate", trained_run, "--data", surface_data, "--json", "--out", tmp_path).json
+    assert scores["split"] == "test" and scores["mIoU"] > 70
+    assert list(scores["classes"]) == ["background", "water", "sky"]
+    assert json.loads((tmp_path / "scores.json").read_text()) == scores
+    assert {path.name for path in tmp_path.iterdir()} == {"scores.json", "confusion.png", "worst.png"}
+
+
+def test_sky_is_merged_for_two_class_labels(trained_run, tmp_path):
+    three = cli("evaluate", trained_run, "--data", write_folder(tmp_path / "three", PAIRS), "--json").json
+    outcome = cli("evaluate", trained_run, "--data", write_folder(tmp_path / "two", PAIRS, recoloured(0, 255, 0)))
+    assert "sky is merged into background" in outcome.out
+    assert f"{three['classes']['water']['IoU']:.2f}" in outcome.out
+
+
+def test_classes_are_matched_by_name(trained_run, tmp_path):
+    plain = cli("evaluate", trained_run, "--data", write_folder(tmp_path / "a", PAIRS), "--json").json
+    (write_folder(tmp_path / "b", PAIRS, recoloured(0, 2, 1)) / "classes.txt").write_text("Obstacle\nSky\nWater")
+    assert cli("evaluate", trained_run, "--data", tmp_path / "b", "--json").json["mIoU"] == pytest.approx(plain["mIoU"])
+    (tmp_path / "b/classes.txt").write_text("road\ncar\ntree")
+    assert "--classes" in cli("evaluate", trained_run, "--data", tmp_path / "b", status=2).err
+
+
+def test_predict_then_evaluate_gives_the_models_scores(trained_run, tmp_path):
+    data = write_folder(tmp_path / "data", PAIRS)
+    cli("predict", data / "images", "--model", trained_run, "--out", tmp_path / "out")
+    direct = cli("evaluate", trained_run, "--data", data, "--json").json
+    for folder in (tmp_path / "out", tmp_path / "out/masks"):
+        assert (
+            cli("evaluate", "--predictions", folder, "--data", data, "--json").json["confusion"] == direct["confusion"]
+        )
+
+
+@pytest.mark.parametrize("labels", [(0, 1, 2), (0, 127, 255), (0, 255, 0), (0, 1, 0)])
+@pytest.mark.parametrize(
+    "predictions", [(0, 1, 2), (0, 127, 255), (0, 255, 0), ((247, 195, 37), (41, 167, 224), (90, 75, 164))]
+)
+def test_perfect_predictions_in_any_encoding_score_100(tmp_path, labels, predictions):
+    write_folder(tmp_path / "data", PAIRS, recoloured(*labels))
+    for number, (_, label) in enumerate(PAIRS):
+        save(tmp_path / f"out/f{number:02}.png", recoloured(*predictions)(label.repeat(2, 0).repeat(2, 1)))
+    assert cli("evaluate", "--predictions", tmp_path / "out", "--data", tmp_path / "data", "--json").json["mIoU"] == 100
+
+
+def test_blank_and_missing_predictions(tmp_path):
+    write_folder(tmp_path / "data", PAIRS, recoloured(0, 255, 0))
+    for number in range(4):
+        save(tmp_path / f"out/f{number:02}.png", np.zeros((80, 96), np.uint8))
+    command = "evaluate", "--predictions", tmp_path / "out", "--data", tmp_path / "data", "--json"
+    assert cli(*command).json["classes"]["water"] == dict(IoU=0, Dice=0, precision=None, recall=0)
+    (tmp_path / "out/f02.png").unlink()
+    assert "f02.png" in cli(*command, status=2).err

@@ -1,0 +1,100 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from mmseg.registry import DATASETS, TRANSFORMS
+from scipy import stats
+from support import scenes
+
+from mmseg_marine.datasets.sampler import Draw
+
+LOADING = [dict(type="LoadImage"), dict(type="LoadLabel")]
+
+
+def apply(image, label, **transform):
+    results = TRANSFORMS.build(transform)(dict(img=image.copy(), gt_seg_map=label.copy()))
+    return results["img"], results["gt_seg_map"]
+
+
+def assert_aligned(image, label):
+    """For an image that is 100 times its label: equal wherever interpolation has not mixed two classes."""
+    flat = cv2.morphologyEx(label, cv2.MORPH_GRADIENT, np.ones((7, 7), np.uint8)) == 0
+    inner = np.pad(np.ones(np.subtract(label.shape, 6), bool), 3) & flat & (label != 255)
+    np.testing.assert_allclose(image[..., 0][inner], label[inner] * 100, atol=3)
+
+
+@given(st.integers(0, 2**31), st.integers(8, 90), st.integers(8, 90), st.floats(0, 180))
+def test_warping_moves_the_label_with_the_image_and_invents_no_class(seed, height, width, degrees):
+    np.random.seed(seed)
+    label = (scenes(1)[0][1] == 1).astype(np.uint8) * 2
+    options = dict(crop_size=(height, width), scale=(0.6, 2), degrees=degrees, translate=0.2, vertical_flip=0.5)
+    image, warped = apply(np.dstack([label * 100] * 3), label, type="RandomWarp", **options)
+    assert warped.shape == (height, width) and set(np.unique(warped)) <= {0, 2, 255}
+    assert_aligned(image, warped)
+
+
+def test_crops_find_a_small_target():
+    label = np.zeros((1000, 1000), np.uint8)
+    label[900:910, 30:40] = 1
+    options = dict(type="RandomWarp", crop_size=(64, 64), degrees=30, target_prob=0.6)
+    assert np.mean([(apply(label, label, **options)[1] == 1).any() for _ in range(200)]) == pytest.approx(0.6, abs=0.1)
+
+
+def test_mosaic_joins_four_samples(surface_data):
+    dataset = DATASETS.build(dict(type="FolderDataset", data_root=str(surface_data)))
+
+    def paint(results):
+        results["img"][..., 0], results["img"][..., 1] = results["gt_seg_map"] * 100, results["sample_idx"]
+        return results
+
+    results = TRANSFORMS.build(dict(type="Mosaic", prob=1, transforms=[*LOADING, paint]))(dataset.get_data_info(0))
+    np.testing.assert_array_equal(results["img"][..., 0], results["gt_seg_map"] * 100)
+    assert len(np.unique(results["img"][..., 1])) >= 3
+
+
+def test_rayleigh_noise_has_zero_mean_and_the_given_deviation():
+    grey = np.full((400, 400), 100, np.uint8)
+    noise = apply(grey, grey, type="RayleighNoise", sigma=20)[0].ravel() - 100.0
+    assert (noise.mean(), noise.std()) == pytest.approx((0, 20), abs=0.2)
+    assert stats.skew(noise) == pytest.approx(stats.rayleigh.stats(moments="s"), abs=0.03)
+
+
+def test_tone_takes_grey_images():
+    image, label = scenes(1)[0]
+    toned = apply(image[..., 0], label, type="RandomTone")[0]
+    assert toned.shape == label.shape and stats.spearmanr(toned.ravel(), image[..., 0].ravel())[0] > 0.99
+
+
+@pytest.mark.parametrize("effect", ["Fog", "Rain", "Glare", "Night", "WaterColour", "LensDrops", "Compression"])
+def test_weather_changes_the_image_and_not_the_label(effect):
+    image, label = scenes(1)[0]
+    changed, same = apply(image, label, type=effect, prob=1)
+    assert changed.dtype == np.uint8 and changed.shape == image.shape and (changed != image).any()
+    np.testing.assert_array_equal(same, label)
+
+
+@pytest.mark.parametrize("effect", ["NearShore", "OwnBow", "FloatingObjects"])
+def test_what_is_pasted_is_labelled_background(effect):
+    image, water = np.full((96, 128, 3), (250, 0, 250), np.uint8), np.ones((96, 128), np.uint8)
+    outputs = [apply(image, water, type=effect, prob=1) for _ in range(20)]
+    assert np.mean([(label == 0).any() for _, label in outputs]) > 0.8
+    for changed, label in outputs:
+        assert set(np.unique(label)) <= {0, 1} and (changed != image).any(axis=2)[label == 0].all()
+
+
+def test_lens_distortion_bends_the_label_too():
+    label = np.kron(np.indices((4, 4)).sum(axis=0) % 2, np.ones((32, 32))).astype(np.uint8)
+    image, bent = apply(np.dstack([label * 100] * 3), label, type="LensDistortion", prob=1)
+    assert (bent != label).any()
+    assert_aligned(image, bent)
+
+
+def test_a_draw_fixes_its_augmentation_through_wrappers(surface_data):
+    pipeline = [*LOADING, dict(type="NearShore", prob=1), dict(type="RandomWarp", degrees=30)]
+    part = dict(type="FolderDataset", data_root=str(surface_data), pipeline=pipeline)
+    dataset = DATASETS.build(
+        dict(type="ConcatDataset", datasets=[part, dict(type="RepeatDataset", times=2, dataset=part)])
+    )
+    first, again, other = (dataset[Draw(30, seed)]["img"] for seed in (1, 1, 2))
+    assert (first == again).all() and (first != other).any()

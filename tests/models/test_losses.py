@@ -1,0 +1,42 @@
+import math
+
+import pytest
+import torch
+import torch.nn.functional as F
+
+from mmseg_marine.models import ClassDiceLoss, PartialLabelLoss, PixelCrossEntropyLoss
+
+
+def batch():
+    labels = torch.randint(3, (2, 6, 5))
+    labels[:, :2] = 255
+    return torch.randn(2, 3, 6, 5), labels
+
+
+def test_class_weights_work_with_ignored_pixels():
+    logits, labels = batch()
+    expected = F.cross_entropy(logits, labels, torch.tensor([1.0, 5, 2]), ignore_index=255)
+    torch.testing.assert_close(PixelCrossEntropyLoss([1, 5, 2])(logits, labels), expected)
+
+
+def test_two_channels_give_binary_cross_entropy():
+    logits, labels = torch.randn(2, 2, 4, 4), torch.randint(2, (2, 4, 4))
+    expected = F.binary_cross_entropy_with_logits(logits[:, 1] - logits[:, 0], labels.float())
+    torch.testing.assert_close(PixelCrossEntropyLoss()(logits, labels), expected)
+
+
+def test_dice_skips_ignored_pixels_and_weighs_classes_alike():
+    # All five are predicted 0. Class 0 scores 2·3 / (4 + 3), and class 1 scores 0.
+    logits, labels = torch.tensor([50.0, 0]).view(1, 2, 1, 1).expand(1, 2, 1, 5), torch.tensor([[[0, 0, 0, 1, 255]]])
+    assert ClassDiceLoss(smooth=1e-9)(logits, labels).item() == pytest.approx(1 - 3 / 7)
+
+
+def test_a_partial_label_allows_background_and_sky():
+    logits = torch.tensor([0.2, 0.5, 0.3]).log().view(1, 3, 1, 1).expand(1, 3, 1, 3)
+    loss = PartialLabelLoss()(logits, torch.tensor([[[254, 2, 255]]]))
+    assert loss.item() == pytest.approx(-(math.log(0.5) + math.log(0.3)) / 2)
+
+
+@pytest.mark.parametrize("loss", [PixelCrossEntropyLoss(), ClassDiceLoss(), PartialLabelLoss()])
+def test_a_crop_with_no_labels_costs_nothing(loss):
+    assert loss(torch.randn(1, 3, 4, 4), torch.full((1, 4, 4), 255)).item() == pytest.approx(0, abs=1e-5)

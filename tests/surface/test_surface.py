@@ -1,0 +1,87 @@
+import math
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import scenes
+
+from mmseg_marine.surface.camera import Camera
+from mmseg_marine.surface.obstacles import find_obstacles
+from mmseg_marine.surface.steadying import Steadier
+from mmseg_marine.surface.waterline import waterline_polyline
+
+
+def lake(shore=20):
+    mask = np.ones((120, 200), np.uint8)
+    mask[:40], mask[40 - shore : 40] = 2, 0
+    return mask
+
+
+def boxes(mask, size=(120, 200)):
+    return [obstacle.box for obstacle in find_obstacles(mask == 0, mask == 1, np.full(mask.shape, 0.9), size)]
+
+
+def test_the_waterline_stops_at_the_nearest_obstacle_and_skips_the_bow():
+    mask = lake()
+    mask[70:80, 50:60] = mask[100:, 90:130] = 0
+    mask[110:112, 100:103] = 1  # A puddle on the deck.
+    line = waterline_polyline(mask == 1)
+    assert np.interp([0, 55, 101, 199], *line.T).tolist() == [40, 80, 40, 40] and len(line) < 10
+
+
+def test_the_waterline_goes_on_behind_a_masked_rail():
+    mask = lake()
+    mask[90:93] = 255
+    assert waterline_polyline(mask == 1, hull=mask == 255).tolist() == [[0, 40], [199, 40]]
+
+
+def test_obstacles_afloat_at_the_edge_and_against_the_shore():
+    mask = lake()
+    assert boxes(mask) == []
+    mask[70:80, 50:60] = mask[40:50, 120:140] = mask[90:100, :8] = 0
+    assert boxes(mask) == [(0, 90, 8, 100), (50, 70, 60, 80), (120, 40, 140, 50)]
+    assert boxes(mask, (240, 400))[1] == (100, 140, 120, 160)
+
+
+def test_a_ship_on_the_horizon_is_boxed_whole():
+    mask = lake(shore=0)
+    mask[30:40, 100:130] = 0
+    assert boxes(mask) == [(100, 30, 130, 40)]
+
+
+def test_range_and_bearing_worked_out_on_paper():
+    # With a 90° view, the focal length is half the width.
+    assert Camera(2, 90).locate(640, 240 + 32, 640, 480) == pytest.approx((45, 20 * math.sqrt(2)))
+    assert Camera(2, 90, pitch_deg=45).locate(320, 240, 640, 480) == pytest.approx((0, 2))
+    assert Camera(2, 90).locate(320, 200, 640, 480) == (0, None)
+
+
+@given(st.floats(0.3, 10), st.floats(30, 120), st.floats(-10, 40), st.floats(-30, 30), st.floats(10, 300))
+def test_locating_inverts_opencvs_projection(height, fov, pitch, bearing, distance):
+    focal = 320 / math.tan(math.radians(fov / 2))
+    point = [distance * math.sin(math.radians(bearing)), height, distance * math.cos(math.radians(bearing))]
+    matrix = np.array([[focal, 0, 320], [0, focal, 240], [0, 0, 1]])
+    pixel = cv2.projectPoints(np.array([point]), np.array([math.radians(pitch), 0, 0]), np.zeros(3), matrix, None)[
+        0
+    ].ravel()
+    assert Camera(height, fov, pitch).locate(*pixel, 640, 480) == pytest.approx((bearing, distance), abs=1e-4)
+
+
+def certain(mask):
+    return np.eye(3, dtype=np.float32)[mask].transpose(2, 0, 1) * 0.85 + 0.05
+
+
+def test_steadying_calms_the_edge_and_shows_a_new_obstacle_at_once():
+    image, steadier, wavering, buoy = scenes(1, (200, 120))[0][0], Steadier(0), lake(), lake()
+    wavering[40:42], buoy[80:83, 100:103] = 0, 0
+    shown = [steadier(image, certain(mask)).argmax(axis=0) for mask in (lake(), wavering, lake(), buoy)]
+    assert (shown[1] == lake()).all() and (shown[3] == buoy).all()
+
+
+def test_steadying_follows_a_pitching_camera():
+    image, mask = scenes(1, (200, 140))[0]
+    steadier = Steadier(0)
+    steadier(image[10:130], certain(mask[10:130]))
+    assert (steadier(image[5:125], certain(mask[5:125])).argmax(axis=0) != mask[5:125]).mean() < 0.01
