@@ -14,6 +14,7 @@ from typing import Any, Callable, NoReturn
 import numpy as np
 import torch
 from mmengine.logging import HistoryBuffer
+from mmengine.utils import digit_version
 
 
 class _MissingOperators(ModuleType):
@@ -46,7 +47,7 @@ def _history_statistic(owner: object, name: str) -> Any:
 
 def _allow_mmengine_checkpoints() -> None:
     """From 2.6 on, `torch.load` refuses the training log that mmengine stores with the weights."""
-    if torch.__version__ < (2, 6):
+    if digit_version(torch.__version__)[:2] < (2, 6):
         return
     array_builders = {"_reconstruct": np.empty(0).__reduce__()[0], "scalar": np.float64(0).__reduce__()[0]}
     allowed: list[Any] = [HistoryBuffer, Counter, defaultdict, np.ndarray, np.dtype]

@@ -1,6 +1,6 @@
 _base_ = [
     "../_base_/models/assa_mobilenetv3.py",
-    "../_base_/datasets/usvinland.py",
+    "../_base_/datasets/usvinland_small.py",
     "../_base_/schedules/adamw_20k.py",
     "../_base_/runtime.py",
 ]

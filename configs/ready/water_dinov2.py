@@ -18,7 +18,7 @@ model = dict(
         channels=16,
         upsample_first=False,
         dropout_ratio=0.0,
-        loss_decode=dict(type="PartialLabelLoss"),
+        loss_decode=dict(type="PartialLabelLoss", obstacle_weight=6.0),
     ),
 )
 # The adapters move slowly, so that the backbone keeps what it knows about water it has not seen here.

@@ -28,6 +28,11 @@ def user_errors() -> Iterator[None]:
     except OSError as error:
         say(f"error: {error}")
         sys.exit(2)
+    except ImportError as error:
+        if "libGL" not in str(error):
+            raise
+        say("error: OpenCV needs libGL. Run `pip install --force-reinstall --no-deps opencv-python-headless`.")
+        sys.exit(2)
     except KeyboardInterrupt:
         say("Interrupted.")
         sys.exit(130)

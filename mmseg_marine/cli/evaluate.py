@@ -66,6 +66,7 @@ def print_scores(scores: dict[str, Any]) -> None:
             f"{size} {n['found']} of {n['labelled']}" for size, n in scores["boat"]["obstacles_by_size"].items()
         )
         show(
+            f"mIoU of water against the rest {boat['water_mIoU']}",
             f"Waterline error {boat['waterline_error_px']} px  water-edge accuracy {boat['water_edge_accuracy']}",
             f"Obstacles found: {sizes}; false {boat['obstacles_false']}  F1 {boat['obstacle_F1']}  Q {boat['Q']}",
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +16,9 @@ from .labels.encoding import Encoding, LabelError, UnknownLabels, read_label
 from .labels.legend import LEGEND_FILES, find_legend, legend_from_option
 from .layouts.finding import EXPECTED, find_layout, list_files
 from .layouts.pairing import Entry
+from .layouts.published import published_classes
 from .layouts.recordings import carve_validation
-from .samples import SPLITS, UNSPLIT, FolderOptions, Problem, Sample
+from .samples import SPLITS, UNSPLIT, FolderOptions, Layout, Problem, Sample
 from .scanning import Scan
 
 _SKIPPABLE = ("unpaired", "unreadable", "size mismatch", "duplicate")
@@ -59,7 +60,8 @@ class DataFolder:
         if name == UNSPLIT:
             return self.samples
         if name in ("train", "val") and "val" not in self.images_per_split and self._training_pool():
-            return carve_validation(self._training_pool())[name == "val"]
+            training, validation, _ = carve_validation(self._training_pool())
+            return validation if name == "val" else training
         samples = self._training_pool() if name == "train" else [s for s in self.samples if s.split == name]
         if not samples:
             raise UserError(f"{self.root} has no labelled {name} split, only: {', '.join(self.images_per_split)}.")
@@ -110,16 +112,7 @@ def _inspect(root: Path, entries: list[Entry], options: FolderOptions) -> DataFo
     folder = DataFolder(root, layout.description, scan.samples, problems, notes, scan.sizes, scan.bit_depth)
     if scan.samples:
         try:
-            legends = [legend_from_option(options.classes)] if options.classes else []
-            legends += filter(
-                None, [find_legend([root / e.name for e in entries if e.file_name.lower() in LEGEND_FILES])]
-            )
-            drawn = layout.drawn_classes if scan.samples[0].label.lower().endswith(".json") else None
-            try:
-                folder.encoding = decide_encoding(scan.census, legends, options.ignore, drawn)
-            except UnknownLabels as error:  # Go on without them, to report the other problems in this pass too.
-                problems.append(Problem(error.kind, str(error), error.files))
-                folder.encoding = decide_encoding(scan.census, legends, [*options.ignore, *error.values], drawn)
+            folder.encoding = _encoding(root, entries, options, layout, scan, problems)
             _count_classes(folder, scan)
         except LabelError as error:
             problems.append(Problem(error.kind, str(error), error.files))
@@ -133,6 +126,23 @@ def _inspect(root: Path, entries: list[Entry], options: FolderOptions) -> DataFo
         if options.skip_bad and problem.kind in _SKIPPABLE:
             problem.severity = "warning"
     return folder
+
+
+def _encoding(
+    root: Path, entries: list[Entry], options: FolderOptions, layout: Layout, scan: Scan, problems: list[Problem]
+) -> Encoding:
+    legends = [legend_from_option(options.classes)] if options.classes else []
+    if own := find_legend([root / entry.name for entry in entries if entry.file_name.lower() in LEGEND_FILES]):
+        legends.append(own)
+    drawn = layout.drawn_classes if scan.samples[0].label.lower().endswith(".json") else None
+    try:
+        encoding = decide_encoding(scan.census, legends, options.ignore, drawn)
+    except UnknownLabels as error:  # Go on without them, to report the other problems in this pass too.
+        problems.append(Problem(error.kind, str(error), error.files))
+        encoding = decide_encoding(scan.census, legends, [*options.ignore, *error.values], drawn)
+    if not encoding.named and (names := published_classes(scan.samples, len(encoding.classes))):
+        return replace(encoding, classes=names, named=True)
+    return encoding
 
 
 def _count_classes(folder: DataFolder, scan: Scan) -> None:

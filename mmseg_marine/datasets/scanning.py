@@ -120,4 +120,4 @@ def _summarise(sample: Sample) -> _Summary | list[Problem]:
     digest = hashlib.sha1(rows.data).digest() if rows.min() != rows.max() else None
     likely = frames[0] if len(frames) == 1 else frame_by_edges(image, raw.codes)
     bit_depth = bits_used(image.pixels)
-    return _Summary(raw.count(), raw.lossy, (width, height), bit_depth, digest, image.orientation, frames, likely)
+    return _Summary(raw.tally(), raw.lossy, (width, height), bit_depth, digest, image.orientation, frames, likely)

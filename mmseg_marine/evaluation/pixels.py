@@ -49,3 +49,11 @@ def pixel_scores(confusion: np.ndarray, classes: Sequence[str]) -> dict[str, Any
         "accuracy": percent(hits.sum(), labelled.sum()),
         "classes": per_class,
     }
+
+
+def one_against_the_rest(confusion: np.ndarray, index: int) -> float | None:
+    """The mean of one class's IoU and the IoU of all the others together."""
+    both = confusion[index, index]
+    wrong = confusion[index].sum() + confusion[:, index].sum() - 2 * both
+    neither = confusion.sum() - both - wrong
+    return mean([percent(both, both + wrong), percent(neither, neither + wrong)])

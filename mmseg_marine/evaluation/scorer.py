@@ -14,7 +14,7 @@ from ..datasets.layouts.recordings import recording_of
 from ..datasets.panoptic import read_dynamic_obstacles
 from ..errors import UserError
 from .boat import boat_scores, count_boat
-from .pixels import confusion_matrix, mean, pixel_scores
+from .pixels import confusion_matrix, mean, one_against_the_rest, pixel_scores
 from .targets import count_targets
 
 
@@ -59,6 +59,7 @@ class Scorer:
         }
         if self.water is not None and self.obstacle is not None:
             scores["boat"] = boat_scores(sum((image.boat for image in images), Counter()), scores["mIoU"])
+            scores["boat"]["water_mIoU"] = one_against_the_rest(confusion, self.water)
         if self.target is not None:
             totals = {
                 key: sum(image.targets[key] for image in images) for key in ("found", "missed", "false", "merged")

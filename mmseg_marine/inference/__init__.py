@@ -1,1 +1,3 @@
 """Loading a model and running it."""
+
+from .. import compat  # noqa: F401

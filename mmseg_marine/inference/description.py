@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 from mmengine import Config
+from mmseg.models import EncoderDecoder
 from mmseg.registry import MODELS
-from torch import Tensor, nn
+from torch import Tensor
 
 from ..errors import UserError, require
 from ..models.pretrained import HUB
@@ -70,7 +71,7 @@ def description_in(checkpoint: Mapping[str, Any], source: str) -> dict[str, Any]
     return description
 
 
-def build_network(description: Mapping[str, Any], source: str) -> nn.Module:
+def build_network(description: Mapping[str, Any], source: str) -> EncoderDecoder:
     network = _without(description["model"], _OUTSIDE_KEYS)
     _require_known_layers(network, source)
     return MODELS.build({**network, "_scope_": "mmseg"})

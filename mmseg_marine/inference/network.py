@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import torch
 import torch.nn.functional as F
+from mmseg.models import EncoderDecoder
 from torch import Tensor, nn
 
 
 class PixelsToScores(nn.Module):
     """uint8 RGB (N, H, W, 3) -> logits (N, C, H, W), with the normalising and padding of MMSeg's test step."""
 
-    def __init__(self, segmentor: nn.Module) -> None:
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, segmentor: EncoderDecoder) -> None:
         super().__init__()
         self.segmentor = segmentor
         preprocessor = segmentor.data_preprocessor

@@ -11,7 +11,7 @@ import mmcv
 import numpy as np
 import torch
 from mmengine.model import revert_sync_batchnorm
-from torch import nn
+from mmseg.models import EncoderDecoder
 
 from .network import PixelsToScores
 from .stored import read_model
@@ -23,14 +23,14 @@ _TILING = dict(crop_size=(512, 512), stride=(448, 448))
 
 
 class Segmenter:
-    def __init__(self, segmentor: nn.Module, description: Mapping[str, Any], device: str | None = None) -> None:
+    def __init__(self, segmentor: EncoderDecoder, description: Mapping[str, Any], device: str | None = None) -> None:
         self.classes: list[str] = list(description["classes"])
         self.bit_depth: int = description["bit_depth"]
         self.resize = description["resize"]
         self.tiling = segmentor.test_cfg if segmentor.test_cfg.get("mode") == "slide" else None
         self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         self.network = PixelsToScores(revert_sync_batchnorm(segmentor)).eval()
-        self.network.to(self.device, memory_format=torch.channels_last)
+        self.network.to(self.device).to(memory_format=torch.channels_last)
 
     @classmethod
     def load(cls, model: str | Path, device: str | None = None) -> Segmenter:

@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from torch import nn
+from mmseg.models import EncoderDecoder
 
 from ..catalog import ready_models
 from ..errors import UserError, require
@@ -30,7 +30,7 @@ def model_file(model: str | Path) -> Path:
     return checkpoint_of(Path(model))
 
 
-def read_model(model: str | Path) -> tuple[nn.Module, dict[str, Any]]:
+def read_model(model: str | Path) -> tuple[EncoderDecoder, dict[str, Any]]:
     """The segmentor with its weights, and its description."""
     path = model_file(model)
     checkpoint = read_checkpoint(path)
@@ -95,7 +95,7 @@ def _metadata(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is damaged. Copy it again.") from error
 
 
-def _frozen(segmentor: nn.Module) -> dict[str, Any]:
+def _frozen(segmentor: EncoderDecoder) -> dict[str, Any]:
     return {name: value.data for name, value in segmentor.named_parameters() if not value.requires_grad}
 
 

@@ -11,8 +11,8 @@ from mmengine import Config
 from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import init_default_scope
 from mmengine.runner import Runner
+from mmseg.models import EncoderDecoder
 from mmseg.registry import MODELS
-from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from ..models.weights import check_fit, read_checkpoint, weights_of
@@ -21,7 +21,7 @@ from ..run_folder import checkpoint_of
 _WARM_UP = 5
 
 
-def build_segmentor(cfg: Config) -> nn.Module:
+def build_segmentor(cfg: Config) -> EncoderDecoder:
     init_default_scope(cfg.get("default_scope", "mmseg"))
     segmentor = revert_sync_batchnorm(MODELS.build(cfg.model))
     segmentor.eval()

@@ -43,8 +43,8 @@ def pretrained_source(backbone: nn.Module) -> str | None:
 
 def load_backbone(backbone: nn.Module, source: str) -> None:
     weights = read_backbone_weights(source)
-    if hasattr(backbone, "with_pretrained"):
-        weights = backbone.with_pretrained(weights)
+    if complete := getattr(backbone, "with_pretrained", None):
+        weights = complete(weights)
     check_fit(backbone, weights, source, fix="Give the pretrained weights of this backbone.")
     backbone.load_state_dict(weights, strict=False)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from mmengine.model import BaseModule
 from torch import Tensor, nn
 
 from ..errors import UserError, abridge, require
@@ -57,7 +58,7 @@ def check_fit(module: nn.Module, weights: Mapping[str, Tensor], source: str, pre
         raise UserError(f"{source} does not fit the model (weights {details}). {fix}")
 
 
-class StrictLoading(nn.Module):
+class StrictLoading(BaseModule):
     """Refuses the wrong checkpoint even where MMSeg loads with `strict=False`, as `init_model` does."""
 
     def _load_from_state_dict(self, state_dict: Mapping[str, Tensor], prefix: str, *args: Any, **kwargs: Any) -> None:

@@ -44,7 +44,7 @@ class OutputFolder:
 
     def write(self, source: Source, frame: Frame, result: Result) -> None:
         name = self.names[source.location]
-        record = dict(result.to_json(), name=name, file=_identity(source))
+        record: dict[str, Any] = dict(result.to_json(), name=name, file=_identity(source))
         if self.masks:
             record["mask"] = f"masks/{name}.png" if frame.number is None else f"masks/{name}/{frame.number:06}.png"
             write_mask(self.root / record["mask"], result.mask, palette_for(result.classes))

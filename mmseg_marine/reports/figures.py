@@ -31,7 +31,7 @@ def figure_at(path: Path, width: float, height: float) -> Iterator[Figure]:
             figure.savefig(partial)
 
 
-def class_colours(classes: Sequence[str]) -> dict[str, tuple[float, ...]]:
+def class_colours(classes: Sequence[str]) -> dict[str, Any]:
     return {name: tuple(np.divide(colour, 255)) for name, colour in zip(classes, palette_for(classes))}
 
 

@@ -12,7 +12,7 @@ from .overlays import Example
 def draw_progress(path: Path, history: dict[str, list], examples: Sequence[Example], classes: Sequence[str]) -> None:
     heights = [3, len(examples) * row_height(examples, 3) + 0.4]
     with figure_at(path, 12, sum(heights)) as figure:
-        curves, pictures = figure.subfigures(2, 1, height_ratios=heights)
+        curves, pictures = figure.subfigures(2, 1, height_ratios=heights, squeeze=False)[:, 0]
         loss, iou = curves.subplots(1, 2, sharex=True)
         loss.plot(*zip(*history["loss"]), linewidth=1)
         loss.set(title="Training loss", xlabel="iteration", yscale="log")

@@ -39,7 +39,7 @@ class PredictionFolder:
         masks = list(self.masks.values())
         census = Census(masks)
         for position, raw in enumerate(map_in_threads(read_raw, masks, chunk=4)):
-            census.add(position, raw.count(), raw.lossy)
+            census.add(position, raw.tally(), raw.lossy)
         legend = find_legend([root / entry.name for entry in entries if entry.file_name.lower() in LEGEND_FILES])
         values = set(census.pixels)
         # Masks in the labels' own encoding are read the same way, even where they lack a class.

@@ -24,7 +24,7 @@ class Steadier:
         self.flow = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
         self.flow.setFinestScale(1)
         self.grey = np.empty(0, np.uint8)
-        self.average = np.empty(0, np.float32)
+        self.average: np.ndarray = np.empty(0, np.float32)
 
     def __call__(self, image: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         grey = cv2.cvtColor(cv2.resize(image, _FLOW_SIZE, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2GRAY)

@@ -22,7 +22,7 @@ _WATER_EFFECTS = ("NearShore", "FloatingObjects", "WaterColour", "Glare")
 
 def fit_config(cfg: Config, folder: DataFolder, options: FolderOptions) -> list[str]:
     """Point `cfg` at the folder, with its classes and our hooks. Returns what was decided, as lines for the user."""
-    sources = {}
+    sources: dict[str, dict] = {}
     for key, dataset in datasets_in(cfg):
         sources.setdefault(key.partition(".")[0], dataset)
     if "train_dataloader" not in sources or "val_dataloader" not in sources:
@@ -44,7 +44,7 @@ def fit_config(cfg: Config, folder: DataFolder, options: FolderOptions) -> list[
         pipeline = with_our_loaders(sources.get(loader, sources["val_dataloader"])["pipeline"])
         decisions += repair_pipeline(pipeline)
         cfg[loader] = dict(cfg.get(loader) or cfg.val_dataloader, dataset=dict(shared, split=split, pipeline=pipeline))
-    for unused in ("data_root", "dataset_type", "train_pipeline"):  # Editing these would change nothing.
+    for unused in ("data_root", "dataset_type", "train_pipeline", "resize"):  # Editing these would change nothing.
         cfg.pop(unused, None)
     cfg.test_pipeline = cfg.test_dataloader.dataset.pipeline
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from mmengine.logging import MMLogger
@@ -37,7 +38,7 @@ class MarineOptimConstructor(DefaultOptimWrapperConstructor):
     """
 
     def __call__(self, model: nn.Module) -> OptimWrapper:
-        segmentor = model.module if is_model_wrapper(model) else model
+        segmentor: Any = model.module if is_model_wrapper(model) else model
         segmentor.to(memory_format=torch.channels_last)
         device = next(segmentor.parameters()).device.type
         options = self.optim_wrapper_cfg = dict(self.optim_wrapper_cfg)  # type: dict

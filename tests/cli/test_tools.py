@@ -88,7 +88,7 @@ def test_benchmark_needs_few_images_and_a_real_checkpoint(trained_run, surface_d
 
 
 def test_get_flops(tmp_path):
-    assert re.search(r"Params: 11\.0\dM", run(OURS / "get_flops.py", "bhp_unet_sdvd", "--shape", 300, cwd=tmp_path))
+    assert "Params: 10.95M" in run(OURS / "get_flops.py", "bhp_unet_sdvd", "--shape", 300, cwd=tmp_path)
 
 
 def test_a_printed_config_is_the_same_config(tmp_path):

@@ -175,6 +175,8 @@ def test_a_missing_folder_says_how_to_make_a_stand_in():
 
 @needs_real_data
 def test_sdvd_as_published():
-    splits = cli("check", REAL_DATA / "sdvd", "--json").json["splits"]
+    report = cli("check", REAL_DATA / "sdvd", "--json").json
+    splits = report["splits"]
+    assert report["classes"] == ["seabed", "target"]
     assert [splits[name]["images"] for name in ("train", "test")] == [129, 52]
     assert splits["test"]["pixels_per_class"][1] / (52 * 256**2) == pytest.approx(0.009, abs=0.0005)

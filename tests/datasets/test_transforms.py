@@ -98,3 +98,9 @@ def test_a_draw_fixes_its_augmentation_through_wrappers(surface_data):
     )
     first, again, other = (dataset[Draw(30, seed)]["img"] for seed in (1, 1, 2))
     assert (first == again).all() and (first != other).any()
+
+
+def test_dark_parts_of_a_partial_label_become_background():
+    image = np.repeat(np.uint8([230, 60, 60]), 10)[:, None, None] * np.ones((30, 8, 3), np.uint8)
+    label = np.repeat(np.uint8([254, 254, 1]), 10)[:, None] * np.ones((30, 8), np.uint8)
+    assert apply(image, label, type="DarkIsNotSky")[1][[5, 15, 25], 0].tolist() == [254, 0, 1]

@@ -62,6 +62,7 @@ def test_a_waterline_two_pixels_low():
     predicted[30:32] = 0
     boat = score(SURFACE, (harbour(), predicted))["boat"]
     # The band is five rows either side of the edge, and two of its ten rows are wrong.
+    assert boat["water_mIoU"] == pytest.approx(50 * (88 / 90 + 30 / 32))
     assert (boat["waterline_error_px"], boat["water_edge_accuracy"], boat["obstacles_false"]) == (2, 80, 0)
 
 

@@ -66,10 +66,17 @@ def test_gcsa_follows_equations_1_to_3(group_width, groups):
 
 def test_aspp_has_the_five_branches():
     block = ASPP(4, 2)
+    for branch in block.branches:
+        nn.init.normal_(branch.conv.weight)
     x, output = run(block, 4)
     local = [stage(x, branch, dilation=rate) for branch, rate in zip(block.branches, (1, 6, 12, 18))]
     pooled = np.broadcast_to(dense(x.mean((1, 2)), block.pooled.conv).clip(0)[:, None, None], local[0].shape)
     np.testing.assert_allclose(output, np.concatenate([*local, pooled]), atol=1e-9)
+
+
+def test_aspp_taps_that_no_crop_has_trained_add_nothing():
+    block, x = ASPP(4, 2).eval(), torch.randn(1, 4, 40, 40)
+    torch.testing.assert_close(block(x)[:, :8, :5, :5], block(x[..., :5, :5])[:, :8])
 
 
 def test_bhd_follows_equation_3():

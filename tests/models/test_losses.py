@@ -40,3 +40,12 @@ def test_a_partial_label_allows_background_and_sky():
 @pytest.mark.parametrize("loss", [PixelCrossEntropyLoss(), ClassDiceLoss(), PartialLabelLoss()])
 def test_a_crop_with_no_labels_costs_nothing(loss):
     assert loss(torch.randn(1, 3, 4, 4), torch.full((1, 4, 4), 255)).item() == pytest.approx(0, abs=1e-5)
+
+
+def test_a_small_obstacle_weighs_more_and_a_straight_shore_does_not():
+    logits, labels = torch.zeros(1, 3, 64, 64), torch.ones(1, 64, 64, dtype=torch.long)
+    labels[:, :16] = 0
+    weighted = PartialLabelLoss(obstacle_weight=6)
+    assert weighted(logits, labels).item() == pytest.approx(math.log(3))
+    labels[0, 48, 32] = 0
+    assert weighted(logits, labels).item() / math.log(3) * 64**2 == pytest.approx(64**2 + 5, abs=0.1)

@@ -1,6 +1,5 @@
 # The original images are 512×384.
-dataset_type = "MaSTr1325Dataset"
-data_root = "data/mastr1325"
+_base_ = "loaders.py"
 resize = dict(type="Resize", scale=(512, 384), keep_ratio=True, interpolation="area")
 train_pipeline = [
     dict(type="LoadImage"),
@@ -18,19 +17,8 @@ tta_pipeline = [
     dict(type="TestTimeAug", transforms=[flips, test_pipeline[-2:-1], test_pipeline[-1:]]),
 ]
 
-train_dataloader = dict(
-    batch_size=8,
-    num_workers=8,
-    sampler=dict(type="ResumableSampler"),
-    dataset=dict(type=dataset_type, data_root=data_root, split="train", pipeline=train_pipeline),
-)
-val_dataloader = dict(
-    batch_size=1,
-    sampler=dict(type="DefaultSampler", shuffle=False),
-    dataset=dict(type=dataset_type, data_root=data_root, split="val", pipeline=test_pipeline),
-)
-test_dataloader = dict(
-    batch_size=1,
-    sampler=dict(type="DefaultSampler", shuffle=False),
-    dataset=dict(type=dataset_type, data_root=data_root, split="test", pipeline=test_pipeline),
-)
+source = dict(type="MaSTr1325Dataset", data_root="data/mastr1325")
+train_dataloader = dict(dataset=dict(source, split="train", pipeline=train_pipeline))
+val_dataloader = dict(dataset=dict(source, split="val", pipeline=test_pipeline))
+test_dataloader = dict(dataset=dict(source, split="test", pipeline=test_pipeline))
+del source, flips

@@ -1,10 +1,12 @@
 # USVInland and MaSTr1325 together, with augmentations for water that neither shows.
 # `--data DIR` expects DIR/usvinland and DIR/mastr1325.
+_base_ = "loaders.py"
 resize = dict(type="Resize", scale=(512, 384), keep_ratio=True, interpolation="area")
 train_pipeline = [
     dict(type="LoadImage"),
     dict(type="LoadLabel"),
     resize,
+    dict(type="DarkIsNotSky"),
     # Roll, and high and low horizons.
     dict(type="RandomWarp", crop_size=(256, 256), scale=(0.65, 1.35), degrees=15, translate=0.08),
     dict(type="WaterColour", prob=0.25),
@@ -27,9 +29,6 @@ test_pipeline = [dict(type="LoadImage"), resize, dict(type="LoadLabel"), dict(ty
 mastr1325 = dict(type="MaSTr1325Dataset", data_root="data/mastr1325")
 usvinland = dict(type="USVInlandDataset", data_root="data/usvinland", sky_unlabelled=True)
 train_dataloader = dict(
-    batch_size=8,
-    num_workers=8,
-    sampler=dict(type="ResumableSampler"),
     dataset=dict(
         type="ConcatDataset",
         datasets=[
@@ -40,8 +39,6 @@ train_dataloader = dict(
     ),
 )
 val_dataloader = dict(
-    batch_size=1,
-    sampler=dict(type="DefaultSampler", shuffle=False),
     dataset=dict(
         type="ConcatDataset",
         datasets=[
@@ -51,8 +48,6 @@ val_dataloader = dict(
     ),
 )
 test_dataloader = dict(
-    batch_size=1,
-    sampler=dict(type="DefaultSampler", shuffle=False),
     dataset=dict(
         type="ConcatDataset",
         datasets=[
@@ -61,3 +56,4 @@ test_dataloader = dict(
         ],
     ),
 )
+del mastr1325, usvinland

@@ -1,6 +1,5 @@
 # The target covers 0.9% of the pixels, so most crops are placed on it. Shadows lie across the track: little rotation.
-dataset_type = "SDVDDataset"
-data_root = "data/sdvd"
+_base_ = "loaders.py"
 train_pipeline = [
     dict(
         type="Mosaic",
@@ -30,19 +29,8 @@ tta_pipeline = [
     dict(type="TestTimeAug", transforms=[flips, test_pipeline[-2:-1], test_pipeline[-1:]]),
 ]
 
-train_dataloader = dict(
-    batch_size=8,
-    num_workers=8,
-    sampler=dict(type="ResumableSampler"),
-    dataset=dict(type=dataset_type, data_root=data_root, split="train", pipeline=train_pipeline),
-)
-val_dataloader = dict(
-    batch_size=1,
-    sampler=dict(type="DefaultSampler", shuffle=False),
-    dataset=dict(type=dataset_type, data_root=data_root, split="val", pipeline=test_pipeline),
-)
-test_dataloader = dict(
-    batch_size=1,
-    sampler=dict(type="DefaultSampler", shuffle=False),
-    dataset=dict(type=dataset_type, data_root=data_root, split="test", pipeline=test_pipeline),
-)
+source = dict(type="SDVDDataset", data_root="data/sdvd")
+train_dataloader = dict(dataset=dict(source, split="train", pipeline=train_pipeline))
+val_dataloader = dict(dataset=dict(source, split="val", pipeline=test_pipeline))
+test_dataloader = dict(dataset=dict(source, split="test", pipeline=test_pipeline))
+del source, flips

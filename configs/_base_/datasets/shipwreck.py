@@ -1,6 +1,5 @@
 # BHP-UNet, section 3.1: its size, batch and six augmentations.
-dataset_type = "ShipwreckDataset"
-data_root = "data/shipwreck"
+_base_ = "loaders.py"
 resize = dict(type="Resize", scale=(300, 300), keep_ratio=True, interpolation="area")
 train_pipeline = [
     dict(
@@ -32,19 +31,8 @@ tta_pipeline = [
     dict(type="TestTimeAug", transforms=[flips, test_pipeline[-2:-1], test_pipeline[-1:]]),
 ]
 
-train_dataloader = dict(
-    batch_size=32,
-    num_workers=8,
-    sampler=dict(type="ResumableSampler"),
-    dataset=dict(type=dataset_type, data_root=data_root, split="train", pipeline=train_pipeline),
-)
-val_dataloader = dict(
-    batch_size=1,
-    sampler=dict(type="DefaultSampler", shuffle=False),
-    dataset=dict(type=dataset_type, data_root=data_root, split="val", pipeline=test_pipeline),
-)
-test_dataloader = dict(
-    batch_size=1,
-    sampler=dict(type="DefaultSampler", shuffle=False),
-    dataset=dict(type=dataset_type, data_root=data_root, split="test", pipeline=test_pipeline),
-)
+source = dict(type="ShipwreckDataset", data_root="data/shipwreck")
+train_dataloader = dict(batch_size=32, dataset=dict(source, split="train", pipeline=train_pipeline))
+val_dataloader = dict(dataset=dict(source, split="val", pipeline=test_pipeline))
+test_dataloader = dict(dataset=dict(source, split="test", pipeline=test_pipeline))
+del source, flips

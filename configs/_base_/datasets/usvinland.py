@@ -1,12 +1,12 @@
 # The test images are twice the size of the training images.
-dataset_type = "USVInlandDataset"
-data_root = "data/usvinland"
+# Crops are whole frames, which tell shores from reflections.
+_base_ = "loaders.py"
 resize = dict(type="Resize", scale=(640, 320), keep_ratio=True, interpolation="area")
 train_pipeline = [
     dict(type="LoadImage"),
     dict(type="LoadLabel"),
     resize,
-    dict(type="RandomWarp", crop_size=(256, 320), scale=(0.75, 1.4), degrees=10, translate=0.05),
+    dict(type="RandomWarp", crop_size=(320, 640), scale=(0.85, 1.35), degrees=7, translate=0.05),
     dict(type="RandomTone"),
     dict(type="PackSegInputs"),
 ]
@@ -18,19 +18,8 @@ tta_pipeline = [
     dict(type="TestTimeAug", transforms=[flips, test_pipeline[-2:-1], test_pipeline[-1:]]),
 ]
 
-train_dataloader = dict(
-    batch_size=8,
-    num_workers=8,
-    sampler=dict(type="ResumableSampler"),
-    dataset=dict(type=dataset_type, data_root=data_root, split="train", pipeline=train_pipeline),
-)
-val_dataloader = dict(
-    batch_size=1,
-    sampler=dict(type="DefaultSampler", shuffle=False),
-    dataset=dict(type=dataset_type, data_root=data_root, split="val", pipeline=test_pipeline),
-)
-test_dataloader = dict(
-    batch_size=1,
-    sampler=dict(type="DefaultSampler", shuffle=False),
-    dataset=dict(type=dataset_type, data_root=data_root, split="test", pipeline=test_pipeline),
-)
+source = dict(type="USVInlandDataset", data_root="data/usvinland")
+train_dataloader = dict(dataset=dict(source, split="train", pipeline=train_pipeline))
+val_dataloader = dict(dataset=dict(source, split="val", pipeline=test_pipeline))
+test_dataloader = dict(dataset=dict(source, split="test", pipeline=test_pipeline))
+del source, flips

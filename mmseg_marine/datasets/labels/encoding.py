@@ -62,7 +62,7 @@ def read_label(sample: Sample, table: Mapping[Value, int]) -> np.ndarray:
 
 
 def decode(raw: RawLabel, table: Mapping[Value, int], source: str) -> np.ndarray:
-    unknown = [value.shown for value in raw.count() if value not in table]
+    unknown = [value.shown for value in raw.tally() if value not in table]
     if unknown:
         raise UserError(f"{source} has the label {unknown[0]}, which is not a class. Run `mmseg-marine check` on it.")
     lookup = np.full(256, IGNORED, np.uint8)

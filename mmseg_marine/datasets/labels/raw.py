@@ -31,7 +31,7 @@ class RawLabel(NamedTuple):
     lossy: bool = False
     upright: bool = False  # The file has an orientation of its own, which has been applied.
 
-    def count(self) -> Counter[Value]:
+    def tally(self) -> Counter[Value]:
         counts: Counter[Value] = Counter()
         for code, pixels in enumerate(Image.fromarray(self.codes).histogram()):
             if pixels:

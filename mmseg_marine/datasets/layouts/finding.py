@@ -16,17 +16,18 @@ from .names import holds_labels, holds_other_pictures, natural_order, says_label
 from .pairing import Entry, pair_files
 from .split_lists import apply_split_lists
 
+_OUR_OUTPUTS = {"last_checkpoint", "scores.json", "results.jsonl"}
 MAX_FILES = 2_000_000
 EXPECTED = "images/ beside masks/ or labels/, with or without train/, val/ and test/; or LabelMe or COCO files"
 
 
 def list_files(root: Path) -> list[Entry]:
-    """Every file but hidden ones, and those in run folders and in folders of other kinds of picture."""
+    """Every file but hidden ones, and those in our own output folders and in folders of other kinds of picture."""
     entries: list[Entry] = []
     for folder, subfolders, file_names in os.walk(root, followlinks=True):
         here = Path(folder)
         folders = here.relative_to(root).parts
-        if folders and ("last_checkpoint" in file_names or "scores.json" in file_names):
+        if folders and not _OUR_OUTPUTS.isdisjoint(file_names):
             subfolders.clear()
             continue
         subfolders[:] = [

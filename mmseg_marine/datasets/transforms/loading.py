@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import cv2
+import numpy as np
 from mmcv.transforms import BaseTransform
 from mmseg.registry import TRANSFORMS
 
 from ...errors import UserError
+from ..classes import BACKGROUND, NOT_WATER
 from ..images import read_image
 from ..labels.encoding import read_label
 
@@ -34,4 +36,19 @@ class LoadLabel(BaseTransform):
             results["seg_fields"] = ["gt_seg_map"]
         elif "seg_map_path" in results:
             raise UserError("LoadLabel works with FolderDataset and its subclasses. Use LoadAnnotations with others.")
+        return results
+
+
+@TRANSFORMS.register_module()
+class DarkIsNotSky(BaseTransform):
+    """Narrows the partial label "not water" to background where it is under half as bright as its brightest part.
+
+    Without it, nothing stops a model from calling a bridge or a tree overhead sky. It assumes daylight.
+    """
+
+    def transform(self, results: dict) -> dict:
+        partial = results["gt_seg_map"] == NOT_WATER
+        if partial.any():
+            brightness = cv2.blur(np.maximum.reduce(cv2.split(results["img"])), (5, 5))
+            results["gt_seg_map"][partial & (brightness < brightness[partial].max() / 2)] = BACKGROUND
         return results

@@ -3,7 +3,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import torch.nn.functional as F
-from mmengine.model import BaseModule
 from mmseg.registry import MODELS
 from torch import Tensor, nn
 
@@ -13,7 +12,7 @@ from ..weights import StrictLoading
 
 
 @MODELS.register_module()
-class BHDEncoder(StrictLoading, BaseModule):
+class BHDEncoder(StrictLoading):
     """BHP-UNet's encoder: BHD stages with average pooling between them. It returns every stage.
 
     Args:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import torch
 import torch.nn.functional as F
-from mmengine.model import BaseModule
 from mmseg.registry import MODELS
 from torch import Tensor, nn
 
@@ -29,7 +28,7 @@ _FROM_TIMM = {
 
 
 @MODELS.register_module()
-class DINOv2Pyramid(StrictLoading, BaseModule):
+class DINOv2Pyramid(StrictLoading):
     """mmpretrain's DINOv2, frozen, with low-rank adapters. Four layers are resampled to strides 4, 8, 16 and 32.
 
     The image is shrunk by 14/16, so that a token covers 16 pixels. Two convolutions add the detail that tokens lack

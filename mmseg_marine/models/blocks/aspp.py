@@ -3,6 +3,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from .layers import BATCH_NORM, conv_bn_relu
@@ -25,6 +26,11 @@ class ASPP(nn.Module):
         self.out_channels = branch_channels * (len(dilations) + 2)
         self.branches = nn.ModuleList([conv_bn_relu(in_channels, branch_channels, 1, norm_cfg)])
         self.branches.extend(conv_bn_relu(in_channels, branch_channels, 3, norm_cfg, rate) for rate in dilations)
+        # On a small training crop, a dilated kernel's outer taps only ever see padding. Left random, they would
+        # add noise on a larger test image.
+        with torch.no_grad():
+            for branch in list(self.branches)[1:]:
+                branch.get_parameter("conv.weight").mul_(F.pad(torch.ones(1, 1), (1, 1, 1, 1)))
         # No normalisation here: a batch of one has a single value per channel.
         self.pooled = conv_bn_relu(in_channels, branch_channels, 1, norm_cfg=None)
 

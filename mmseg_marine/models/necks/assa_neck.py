@@ -3,7 +3,6 @@ from __future__ import annotations
 from collections import OrderedDict
 from collections.abc import Sequence
 
-from mmengine.model import BaseModule
 from mmseg.registry import MODELS
 from torch import Tensor, nn
 
@@ -13,7 +12,7 @@ from ..weights import StrictLoading
 
 
 @MODELS.register_module()
-class ASSANeck(StrictLoading, BaseModule):
+class ASSANeck(StrictLoading):
     """GCSA, ASPP and a 1×1 convolution on each level, then a top-down sum. ASSA-ResNet, section 2.
 
     Args:

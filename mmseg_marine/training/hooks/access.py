@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from mmengine.model import BaseTTAModel, is_model_wrapper
 from mmengine.runner import BaseLoop, Runner
-from torch import nn
+from mmseg.models import EncoderDecoder
 
 
-def segmentor_of(runner: Runner) -> nn.Module:
+def segmentor_of(runner: Runner) -> EncoderDecoder:
     model = runner.model
     while is_model_wrapper(model) or isinstance(model, BaseTTAModel):
         model = model.module

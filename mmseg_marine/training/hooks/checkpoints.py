@@ -51,7 +51,10 @@ class SafeCheckpointHook(CheckpointHook):
         if not all(tensor.isfinite().all() for tensor in checkpoint["state_dict"].values()):
             raise UserError("The weights are no longer finite, so they were not saved. Lower the learning rate.")
         checkpoint["meta"][DESCRIPTION_KEY] = describe(runner.cfg, runner.train_dataloader.dataset.metainfo)
-        checkpoint["message_hub"]["log_scalars"] = {}
+        hub = checkpoint["message_hub"]
+        hub.update(
+            log_scalars={}, resumed_keys={k: v for k, v in hub["resumed_keys"].items() if k in hub["runtime_info"]}
+        )
         checkpoint.update(plain({key: value for key, value in checkpoint.items() if key != "state_dict"}))
 
     def _save_checkpoint_with_step(self, runner: Runner, step: int, meta: dict) -> None:

@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
+from mmseg.models import EncoderDecoder
 from mmseg.registry import HOOKS
 from torch import Tensor, nn
 
@@ -50,7 +51,7 @@ class DistillationHook(Hook):
     def _keep_logits(self, classifier: nn.Module, inputs: tuple, logits: Tensor) -> None:
         self.logits = logits
 
-    def _add_loss(self, student: nn.Module, args: tuple, kwargs: dict, losses: dict) -> None:
+    def _add_loss(self, student: EncoderDecoder, args: tuple, kwargs: dict, losses: dict) -> None:
         if kwargs.get("mode") != "loss":
             return
         preprocessor = student.data_preprocessor
