@@ -37,8 +37,9 @@ def meaning(name: str) -> str:
 
 def find_class(name: str, classes: Sequence[str]) -> int | None:
     """The index of the class with that name or, failing that, the only one with that meaning."""
-    if name in classes:
-        return list(classes).index(name)
+    for spelling in (str, str.casefold):
+        if spelling(name) in (spelled := [spelling(other) for other in classes]):
+            return spelled.index(spelling(name))
     matches = [index for index, other in enumerate(classes) if meaning(other) == meaning(name)]
     return matches[0] if len(matches) == 1 else None
 

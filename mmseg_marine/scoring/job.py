@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Callable
 
@@ -23,7 +23,6 @@ from ..parallel import map_in_threads, with_progress
 from .predictions import PredictionFolder
 
 _WORST = 6
-_TASK_CLASSES = {"surface": SURFACE, "sonar": SONAR}
 
 
 class Evaluation:
@@ -45,6 +44,8 @@ class Evaluation:
         else:
             self.counts = [self._count(sample) for sample in with_progress(self.samples, "Scoring")]
         notes = [f"Labels: {folder.encoding.description}.", *alignment.notes]
+        if unclassified := sum(int(image.confusion[:, -1].sum()) for image in self.counts):
+            notes.append(f"{unclassified:,} pixels have no predicted class. They count as misses, outside the matrix.")
         if split == UNSPLIT:
             notes.append("Every image is scored, so any that the model was trained on inflate the result.")
         self.scores: dict[str, Any] = dict(split=split, **self.scorer.summarise(self.counts), notes=notes)
@@ -94,27 +95,28 @@ def evaluate_model(model: str, folder: DataFolder, split: str, device: str | Non
 
 def evaluate_predictions(root: Path, folder: DataFolder, split: str) -> Evaluation:
     notes: list[str] = []
-    if not folder.encoding.named and (task := _likely_task(folder, notes)):
-        names = name_label_classes(len(folder.encoding.classes), _TASK_CLASSES[task])
-        folder = replace(folder, encoding=replace(folder.encoding, classes=names, named=True))
-    predictions = PredictionFolder(root, folder.split(split), folder.encoding)
-    labelled = folder.encoding.classes
+    predictions, labelled = PredictionFolder(root, folder.split(split), folder.encoding), folder.encoding.classes
+    if not folder.encoding.named:
+        own = predictions.encoding.named and not predictions.encoding.classes[0].startswith("#")
+        if usual := predictions.encoding.classes if own else _likely_classes(folder, notes):
+            labelled = name_label_classes(len(labelled), usual)
     evaluation = Evaluation(
         folder, split, align_classes(labelled, predictions.classes(labelled)), predictions.read, True
     )
-    notes.append(f"Predictions: {predictions.encoding.description}.")
+    notes.append(
+        f"Predictions: {predictions.encoding.description}; read as {', '.join(predictions.classes(labelled))}."
+    )
     if predictions.resized:
         notes.append("Predictions of another size than their labels were resized to it, by nearest neighbour.")
     evaluation.scores["notes"] += notes
     return evaluation
 
 
-def _likely_task(folder: DataFolder, notes: list[str]) -> str | None:
-    """Names change no pixel score. They choose whether the boat's or the surveyor's scores are added."""
+def _likely_classes(folder: DataFolder, notes: list[str]) -> Sequence[str]:
+    """Names choose whether the boat's or the surveyor's scores are added."""
     pixels = np.sum(list(folder.pixels_per_class.values()), axis=0)
     if len(pixels) > len(SURFACE):
-        return None
-    task = "sonar" if len(pixels) == 2 and pixels[1] < 0.15 * pixels.sum() else "surface"
-    names = ", ".join(_TASK_CLASSES[task][: len(pixels)])
-    notes.append(f"The folder names no classes. From their shares they are taken as {names}; --classes sets others.")
-    return task
+        return ()
+    names = SONAR if len(pixels) == 2 and pixels[1] < 0.15 * pixels.sum() else SURFACE[: len(pixels)]
+    notes.append(f"The folder names no classes. By their shares they are {', '.join(names)}; --classes sets others.")
+    return names

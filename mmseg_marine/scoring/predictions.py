@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..datasets.classes import IGNORED, SURFACE
+from ..datasets.classes import IGNORED, SURFACE, meaning
 from ..datasets.images import IMAGE_SUFFIXES
 from ..datasets.labels.census import Census
 from ..datasets.labels.deciding import decide_encoding
@@ -43,9 +43,8 @@ class PredictionFolder:
         legend = find_legend([root / entry.name for entry in entries if entry.file_name.lower() in LEGEND_FILES])
         values = set(census.pixels)
         # Masks in the labels' own encoding are read the same way, even where they lack a class.
-        self.binary = {value.shown for value in values} == {0, 255}
         like_labels = values <= labels.table.keys() and not (census.lossy or legend)
-        like_labels &= not self.binary or len(labels.classes) == 2
+        like_labels &= len(values) != 2 or len(labels.classes) == 2
         if like_labels and any(labels.table[value] not in (0, IGNORED) for value in values):
             self.encoding = labels
             return
@@ -57,16 +56,21 @@ class PredictionFolder:
                 f"{root}: {cause}. Save the predictions as PNG class indices, or add a labelmap.txt. "
                 f"{abridge(error.files)}"
             ) from None
+        if self.encoding.description.startswith("grey levels") and all(value.shown != 0 for value in values):
+            raise UserError(f"{root}: the masks hold {self.encoding.description}, and no 0. Add a labelmap.txt.")
 
     def classes(self, labelled: Sequence[str]) -> list[str]:
         found = self.encoding.classes
         if self.encoding.named and (not found[0].startswith("#") or set(found) <= set(labelled)):
             return found
-        if len(found) == 3 and tuple(labelled) == SURFACE[:2]:
-            return list(SURFACE)
-        if self.binary and tuple(labelled) == SURFACE:
-            return list(SURFACE[:2])
-        if len(found) > len(labelled) or self.encoding.named:
+        if not any(self.encoding.table.values()):  # Blank masks say nothing about the model's classes.
+            return list(labelled)
+        meanings = set(map(meaning, labelled))
+        # A model with sky on labels without, or the reverse.
+        if {len(found), len(labelled)} == {2, 3} and meanings == set(SURFACE[: len(labelled)]):
+            return list(SURFACE[: len(found)])
+        by_rank = len(found) < len(labelled) and not self.encoding.description.startswith("class indices")
+        if len(found) > len(labelled) or self.encoding.named or by_rank:
             raise UserError(
                 f"The predictions have {len(found)} classes ({self.encoding.description}) that do not match the "
                 f"labels' {', '.join(labelled)}. Put a labelmap.txt beside them."

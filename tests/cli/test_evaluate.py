@@ -31,7 +31,8 @@ def test_classes_are_matched_by_name(trained_run, tmp_path):
 
 
 def test_predict_then_evaluate_gives_the_models_scores(trained_run, tmp_path):
-    data = write_folder(tmp_path / "data", PAIRS)
+    data = write_folder(tmp_path / "data", PAIRS, recoloured(0, 2, 1))
+    (data / "classes.txt").write_text("background\nsky\nwater")
     cli("predict", data / "images", "--model", trained_run, "--out", tmp_path / "out")
     direct = cli("evaluate", trained_run, "--data", data, "--json").json
     for folder in (tmp_path / "out", tmp_path / "out/masks"):
@@ -42,7 +43,7 @@ def test_predict_then_evaluate_gives_the_models_scores(trained_run, tmp_path):
 
 @pytest.mark.parametrize("labels", [(0, 1, 2), (0, 127, 255), (0, 255, 0), (0, 1, 0)])
 @pytest.mark.parametrize(
-    "predictions", [(0, 1, 2), (0, 127, 255), (0, 255, 0), ((247, 195, 37), (41, 167, 224), (90, 75, 164))]
+    "predictions", [(0, 1, 2), (0, 127, 255), (0, 255, 0), (0, 1, 0), ((247, 195, 37), (41, 167, 224), (90, 75, 164))]
 )
 def test_perfect_predictions_in_any_encoding_score_100(tmp_path, labels, predictions):
     write_folder(tmp_path / "data", PAIRS, recoloured(*labels))

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from pycocotools import mask as coco
 from support import (
     REAL_DATA,
@@ -35,7 +36,9 @@ THREE_CLASSES = {
     "16-bit index": lambda mask: mask.astype(np.uint16),
     "index as RGB": lambda mask: np.dstack([mask] * 3),
     "palette": paletted(OWN),
-    "palette in another scheme's colours": paletted(PAPER[::-1]),
+    "palette of red, green and blue": paletted([(255, 0, 0), (0, 255, 0), (0, 0, 255)]),
+    "quantised by an editor": lambda mask: Image.fromarray(recoloured(*PAPER)(mask)).quantize(3),
+    "0/10/20": recoloured(0, 10, 20),
     "a palette order for each file": lambda mask: paletted(np.roll(PAPER, turn := next(TURNS), axis=0).tolist())(
         (mask + turn) % 3
     ),
@@ -53,6 +56,9 @@ TWO_CLASSES = {
     "white first in the palette": lambda mask: paletted([(255,) * 3, (0,) * 3])(1 - mask),
     "RGBA": recoloured((0, 0, 0, 255), (255, 255, 255, 255)),
     "paint on a clear layer": recoloured((255, 255, 255, 0), (255, 0, 0, 128)),
+    "a colour first in the palette": lambda mask: paletted([(255, 0, 0), (0, 0, 0)])(1 - mask),
+    "a colour on white": recoloured((255, 255, 255), (0, 0, 255)),
+    "a soft brush": lambda mask: np.dstack([np.full_like(mask, 255)] * 3 + [TWO_CLASSES["smoothed"](mask)]),
     "alpha alone": recoloured((0, 0, 0, 0), (0, 0, 0, 255)),
     "smoothed": lambda mask: cv2.addWeighted(mask * 255, 0.6, cv2.GaussianBlur(mask * 255, (5, 5), 0), 0.4, 0),
 }
@@ -223,3 +229,43 @@ def test_coco_polygons(tmp_path):
         tmp_path, scenes(1), lambda _, i: [[0, 30, 64, 30, 64, 48, 0, 48] if i == 1 else [0, 0, 20, 0, 20, 10, 0, 10]]
     )
     assert checked_counts(tmp_path) == [64 * 30 - 200, 64 * 18, 200]
+
+
+@pytest.mark.parametrize("text", ["water=1\nland=0", "water 255\nland 0", "water:51,221,255::\nland:0,0,0::"])
+def test_black_is_the_class_that_the_label_map_says(tmp_path, text):
+    pairs = water_only(scenes())
+    (write_folder(tmp_path, pairs, recoloured(0, 255)) / "labelmap.txt").write_text(text)
+    report = cli("check", tmp_path, "--json").json
+    assert dict(zip(report["classes"], checked_counts(tmp_path))) == dict(zip(["land", "water"], class_counts(pairs)))
+
+
+def test_black_beside_transparent_needs_an_option(tmp_path):
+    write_folder(tmp_path, scenes(), recoloured((0, 0, 0, 0), (0, 0, 0, 255), (255, 0, 0, 255)))
+    assert "--ignore transparent" in refusal(tmp_path)
+    assert checked_counts(tmp_path, "--classes", "land=transparent,water=0,sky=#ff0000") == class_counts(scenes())
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ((), dict(background=2732, obstacle=20, Water=320)),
+        (("--classes", "water,obstacle,background"), dict(water=320, obstacle=20, background=2732)),
+        (("--classes", "water", "--ignore", "Obstacle"), dict(background=2732, water=320)),
+    ],
+)
+def test_undrawn_pixels_stay_background(tmp_path, options, expected):
+    boxes = dict(Water=[[0, 0], [63, 1]], water=[[0, 2], [63, 4]], obstacle=[[0, 20], [9, 21]])
+    shapes = [dict(label=name, shape_type="rectangle", points=points) for name, points in boxes.items()]
+    shapes.append(dict(label="horizon", shape_type="line", points=[[0, 9], [63, 9]]))
+    save(tmp_path / "a.jpg", scenes(1)[0][0])
+    (tmp_path / "a.json").write_text(json.dumps(dict(shapes=shapes, imageWidth=64, imageHeight=48)))
+    report = cli("check", tmp_path, "--json", *options).json
+    assert dict(zip(report["classes"], report["splits"]["all"]["pixels_per_class"])) == expected
+
+
+def test_a_second_copy_of_a_coco_file_is_refused(tmp_path):
+    write_coco(tmp_path, scenes(2), lambda _, i: [[0, 0, 9 * i, 0, 0, 20]])
+    (tmp_path / "notes.json").write_text("")
+    cli("check", tmp_path)
+    (tmp_path / "copy.json").write_bytes((tmp_path / "_annotations.coco.json").read_bytes())
+    assert "labelled twice" in refusal(tmp_path)

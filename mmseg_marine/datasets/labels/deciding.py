@@ -22,25 +22,30 @@ from .mask_rules import mask_encoding
 from .polygons import UNDRAWN
 from .raw import parse_value
 
+_SLIVERS = 0.1
+
 
 def decide_encoding(
     census: Census, legends: Sequence[Legend], ignore: Sequence[Key] = (), drawn_classes: Sequence[str] | None = None
 ) -> Encoding:
     """`legends` come most binding first: the user's or the config's classes, then the folder's label map."""
     legend = next((one for one in legends if one.has_values), legends[-1] if legends else None)
-    ignored = {parse_value(value) for value in ignore}
+    ignored = {str(parse_value(value)).casefold() for value in ignore}
     groups = group_mask_values(census, legend) if drawn_classes is None else by_appearance(census)
-    set_aside = [value for key in ignored & set(groups) for value in groups.pop(key)]
+    set_aside = {key: groups.pop(key) for key in list(groups) if str(key).casefold() in ignored}
     if drawn_classes is not None:
-        encoding = _shapes(census, groups, legend, [name for name in drawn_classes if name not in ignored])
+        encoding = _shapes(census, groups, legend, drawn_classes)
     else:
         encoding = mask_encoding(census, groups, legend)
-    encoding.table.update(dict.fromkeys(set_aside, IGNORED))
-    if set_aside:
-        encoding.description += f"; {abridge(sorted(map(str, ignored)))} ignored"
-    _drop_ignored_classes(encoding, ignored)
+    encoding.table.update({value: IGNORED for values in set_aside.values() for value in values})
     if legends:
-        _adopt_names(encoding, legends[0])
+        _adopt_names(encoding, legends[0], drawn=drawn_classes is not None)
+    matched = ignored & {str(key).casefold() for key in (*set_aside, *encoding.classes)}
+    for values, outcome in ((matched, "ignored"), (ignored - matched, "not found, to ignore")):
+        encoding.description += f"; {abridge(sorted(values))} {outcome}" if values else ""
+    _drop_classes(
+        encoding, [name for name in encoding.classes if meaning(name) == "ignore" or name.casefold() in ignored]
+    )
     if len(encoding.classes) > NOT_WATER:
         raise LabelError(f"The labels have {len(encoding.classes)} classes, and the limit is 254.", "too many classes")
     return encoding
@@ -50,43 +55,43 @@ def _shapes(census: Census, groups: Groups, legend: Legend | None, declared: Seq
     if legend:
         classes = class_names(legend)
     else:
-        classes = list(dict.fromkeys([*declared, *sorted(map(str, groups))]))
-        classes = [name for name in classes if meaning(name) not in ("ignore", UNDRAWN) or _is_own_class(name)]
+        spellings: dict[str, str] = {}
+        for name in (*declared, *sorted(map(str, groups))):
+            spellings.setdefault(name.strip("_").casefold(), name)
+        classes = [name for plain, name in spellings.items() if plain != UNDRAWN and meaning(name) != "ignore"]
         if {meaning(name) for name in classes} <= set(SURFACE):
             classes.sort(key=lambda name: SURFACE.index(meaning(name)))
-    if not classes or meaning(classes[0]) != UNDRAWN:
-        classes.insert(0, UNDRAWN)
+    rest = find_class(UNDRAWN, classes)
+    # Slivers between shapes belong to a drawn "shore". Half of each picture does not.
+    if rest is None or (not legend and census.share(groups.get(UNDRAWN, [])) > _SLIVERS):
+        classes, rest = [UNDRAWN, *classes], 0
     found = {key: IGNORED if meaning(str(key)) == "ignore" else find_class(str(key), classes) for key in groups}
-    mapping: dict[Key, int] = {**{key: index for key, index in found.items() if index is not None}, UNDRAWN: 0}
+    mapping: dict[Key, int] = {**{key: index for key, index in found.items() if index is not None}, UNDRAWN: rest}
     refuse_unknown(census, groups, mapping, f"the classes are {abridge(classes, 8)}")
-    return Encoding(f"named shapes; pixels outside them are {classes[0]}", classes, table_of(groups, mapping))
+    return Encoding(f"named shapes; pixels outside them are {classes[rest]}", classes, table_of(groups, mapping))
 
 
-def _is_own_class(name: str) -> bool:
-    return meaning(name) == UNDRAWN and name.strip("_").casefold() != UNDRAWN
-
-
-def _adopt_names(encoding: Encoding, legend: Legend) -> None:
-    """Put the classes that the folder names into the order that the user or the config asks for."""
-    wanted = [name for name in legend.entries if meaning(name) != "ignore"]
-    if [name for name in encoding.classes if name in wanted] == encoding.classes and legend.has_values:
-        return
-    moves = {IGNORED: IGNORED}
-    for index in set(encoding.table.values()) - {IGNORED}:
-        name = encoding.classes[index]
-        place = find_class(name, wanted)
-        if place is None and name != UNDRAWN:
-            raise LabelError(
-                f"The labels have the class {name!r}, which is not among {abridge(wanted, 8)}. "
-                "Add it to the classes, or let `mmseg-marine train` take them from the folder.",
-                "unknown label",
-            )
-        moves[index] = place if place is not None else 0
+def _adopt_names(encoding: Encoding, legend: Legend, drawn: bool) -> None:
+    """Put the folder's classes into the order that the user or the config asks for, or else rename them in place."""
+    wanted = class_names(legend)
+    if drawn and find_class(UNDRAWN, wanted) is None:
+        wanted.insert(0, UNDRAWN)
+    used = [index for index in set(encoding.table.values()) - {IGNORED} if meaning(encoding.classes[index]) != "ignore"]
+    places = {index: find_class(encoding.classes[index], wanted) for index in used}
+    if not drawn and len(wanted) == len(encoding.classes) and all(new in (None, old) for old, new in places.items()):
+        places = {index: index for index in used}
+    if strangers := [encoding.classes[index] for index, place in places.items() if place is None]:
+        raise LabelError(
+            f"The labels have the class {abridge(strangers)}, which is not among {abridge(wanted, 8)}. "
+            "Add it to those classes.",
+            "unknown label",
+        )
+    moves = {index: place for index, place in places.items() if place is not None}
     encoding.classes = wanted
-    encoding.table = {value: moves[index] for value, index in encoding.table.items()}
+    encoding.table = {value: moves.get(index, IGNORED) for value, index in encoding.table.items()}
 
 
-def _drop_ignored_classes(encoding: Encoding, ignored: set[Key]) -> None:
-    kept = [i for i, name in enumerate(encoding.classes) if meaning(name) != "ignore" and name not in ignored]
+def _drop_classes(encoding: Encoding, names: list[str]) -> None:
+    kept = [index for index, name in enumerate(encoding.classes) if name not in names]
     encoding.table = {value: kept.index(i) if i in kept else IGNORED for value, i in encoding.table.items()}
     encoding.classes = [encoding.classes[i] for i in kept]

@@ -16,6 +16,11 @@ from .raw import TRANSPARENT, Value
 Key = Union[int, str]  # A grey level or palette index, a colour, or a shape's name.
 Groups = dict[Key, list[Value]]
 
+PAPER = "the ASSA-ResNet paper's colours"
+COLOUR_SCHEMES = {
+    PAPER: ("#00ff00", "#0000ff", "#ff0000"),
+    "LaRS's colours": ("#f7c325", "#29a7e0", "#5a4ba4"),
+}
 VOC_VOID = "#e0e0c0"
 SMOOTHED = "saved as JPEG or with smoothed edges, which makes values that are no class"
 EXPORT_AGAIN = "Export them again as PNG, without anti-aliasing, and resize them only by nearest neighbour."
@@ -30,25 +35,38 @@ def by_appearance(census: Census) -> Groups:
 
 def group_mask_values(census: Census, legend: Legend | None) -> Groups:
     groups = by_appearance(census)
-    if TRANSPARENT in groups:
-        if set(groups) == {TRANSPARENT, 0}:  # Black paint on a clear layer.
-            groups[255] = groups.pop(0)
+    if set(groups) == {TRANSPARENT, 0}:  # Black paint on a clear layer.
+        groups[255] = groups.pop(0)
+    # Clear is black, unless one file has both.
+    if TRANSPARENT in groups and set(census.holders(groups[TRANSPARENT])).isdisjoint(census.holders(groups.get(0, []))):
         groups.setdefault(0, []).extend(groups.pop(TRANSPARENT))
     by_index: Groups = defaultdict(list)
     for key, values in groups.items():
         for value in values:
             by_index[key if value.palette_index is None else value.palette_index].append(value)
-    in_palette = {value.palette_index: value.shown for value in census.pixels if value.palette_index is not None}
-    # An optimiser gives each file its own palette order. Then only the colours mean anything.
-    one_palette = all(in_palette.get(value.palette_index, value.shown) == value.shown for value in census.pixels)  # type: ignore[arg-type]
-    if not in_palette or not one_palette or not all(isinstance(key, int) for key in by_index):
-        return groups
-    if legend and legend.has_values and set(groups) - {VOC_VOID} <= set(legend.entries.values()):
-        return groups
-    colours_repeat = len(set(in_palette.values())) < len(in_palette)
-    all_grey = all(isinstance(key, int) for key in groups) and in_palette.get(IGNORED, 255) == 255
-    scattered = max(set(in_palette) - {IGNORED}, default=0) > 2 * len(in_palette) + 20
-    return groups if (all_grey or scattered) and not colours_repeat else dict(by_index)
+    all_indices = all(isinstance(key, int) for key in by_index)
+    return dict(by_index) if all_indices and _indices_are_classes(census, set(groups), legend) else groups
+
+
+def _indices_are_classes(census: Census, colours: set[Key], legend: Legend | None) -> bool:
+    """A labelling tool's palette indices are the classes. Those of an image editor or optimiser mean nothing."""
+    entries = {(value.palette_index, value.shown) for value in census.pixels if value.palette_index is not None}
+    palette = dict(sorted(entries, key=lambda entry: entry[0]))
+    if not palette or len(palette) < len(entries):
+        return False
+    if len(set(palette.values())) < len(palette):
+        return True
+    return not (
+        (legend and legend.has_values and colours - {VOC_VOID} <= set(legend.entries.values()))
+        or (all(isinstance(colour, int) for colour in colours) and palette.get(IGNORED, 255) == 255)
+        or max(palette.keys() - {IGNORED}, default=0) > 2 * len(palette) + 20
+        or (len(colours) == 2 and 0 in colours)
+        # Red, green and blue in that order is anyone's first palette, and not the paper's colours shuffled.
+        or (
+            colours in map(set, COLOUR_SCHEMES.values()) and list(palette.values()) != ["#ff0000", "#00ff00", "#0000ff"]
+        )
+        or (list(palette.items()) == list(enumerate(COLOUR_SCHEMES[PAPER][:2])))
+    )
 
 
 def class_names(legend: Legend) -> list[str]:

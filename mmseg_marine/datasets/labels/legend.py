@@ -28,6 +28,7 @@ _LINE_FORMS = [
     re.compile(form)
     for form in (
         rf"(?P<name>[^:]+?)\s*:\s*{_RGB}\s*(:.*)?",  # CVAT and VOC: water:0,0,255::
+        rf"\d+\s*,\s*(?P<name>[^,]+?)\s*,\s*{_RGB}",  # 1,water,0,0,255
         rf"{_RGB}\s+(?P<name>.+)",  # CamVid: 0 0 255 water
         rf"(?P<name>.+?)[,\s]+{_RGB}",  # water,0,0,255
         r"(?P<value>\d+)\s*[,:\s]\s*(?P<name>.+)",  # Roboflow: 1, water
@@ -72,7 +73,11 @@ def read_legend(path: Path) -> Legend:
     if path.suffix.lower() == ".csv":
         rows = [[cell.strip() for cell in row] for row in csv.reader(line.replace(";", ",") for line in lines)]
         # Rows without a number are headings.
-        lines = [",".join(filter(None, row)) for row in rows if any(cell.isdecimal() for cell in row)]
+        lines = [
+            ",".join(filter(None, row)) for row in rows if any(cell.isdecimal() or cell.startswith("#") for cell in row)
+        ]
+    if all(re.fullmatch(r"[^\d:,=]+\s\d+", line) for line in lines):  # water 1
+        lines = ["=".join(line.rsplit(maxsplit=1)) for line in lines]
     entries: dict[str, int | str | None] = {}
     for line in lines:
         fields = next((match.groupdict() for form in _LINE_FORMS if (match := form.fullmatch(line))), None)
@@ -84,4 +89,6 @@ def read_legend(path: Path) -> Legend:
             entries[fields["name"]] = parse_value(fields["value"]) if "value" in fields else None
     if not entries:
         raise UserError(f"{path} lists no classes. Write one per line, or remove the file.")
+    if all(isinstance(value, int) for value in entries.values()):
+        entries = dict(sorted(entries.items(), key=lambda entry: int(entry[1] or 0)))
     return Legend(str(path), entries)

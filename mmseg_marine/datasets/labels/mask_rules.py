@@ -9,6 +9,7 @@ from ..classes import IGNORED, SURFACE
 from .census import Census
 from .encoding import Encoding, LabelError
 from .groups import (
+    COLOUR_SCHEMES,
     EXPORT_AGAIN,
     SMOOTHED,
     VOC_VOID,
@@ -20,24 +21,26 @@ from .groups import (
     table_of,
 )
 from .legend import Legend
+from .raw import TRANSPARENT
 
-_COLOUR_SCHEMES = {
-    "the ASSA-ResNet paper's colours": ("#00ff00", "#0000ff", "#ff0000"),
-    "LaRS's colours": ("#f7c325", "#29a7e0", "#5a4ba4"),
-}
 _VOC_COLOURS: tuple[Key, ...] = (0, "#800000", "#008000", "#808000", "#000080", "#800080", "#008080")
 _MOST_IGNORED = 0.15
 
 
 def mask_encoding(census: Census, groups: Groups, legend: Legend | None) -> Encoding:
     names = class_names(legend) if legend else None
+    if TRANSPARENT in groups and not (legend and TRANSPARENT in legend.entries.values()):
+        raise LabelError(
+            "The masks have both black and transparent pixels. Pass `--ignore transparent`, or name each colour "
+            "as in `--classes 'background=transparent,water=0,sky=#ff0000'`."
+        )
+    if legend and names and len(names) == 2 and legend.entries[names[1]] == 0:
+        names.reverse()  # Black is the class that the label map says it is, whatever the other colour.
     levels = sorted(key for key in groups if isinstance(key, int))
     is_grey = len(levels) == len(groups)
     if is_grey and len(groups) == len(by_appearance(census)) and census.is_blurred_binary():
         two = _numbered("black and white with smoothed edges, split at 128", groups, {v: v // 128 for v in levels})
-        if legend and legend.has_values and set(legend.entries.values()) == {0, 255}:
-            two.classes, two.named = sorted(legend.entries, key=lambda name: legend.entries[name] == 255), True
-        return two if two.named else _with_names(two, names)
+        return _with_names(two, names)
     if census.lossy:
         raise LabelError(f"These masks were {SMOOTHED}. {EXPORT_AGAIN}", "smoothed labels", census.lossy)
     if legend and legend.has_values:
@@ -55,12 +58,15 @@ def _greys(census: Census, groups: Groups, levels: list[int], names: list[str] |
     if set(levels) <= {0, 255}:
         return _numbered("0 and 255 as two classes", groups, {0: 0, 255: 1})
     below = [level for level in levels if level != 255]
-    if min(level for level in below if level) >= max(len(names or ()), 16):
+    if min(level for level in below if level) >= max(len(names or ()), 5):
         _refuse_seams(census, groups)
         if names and 255 in levels and len(below) == len(names):
             raise LabelError(_ambiguous_255(levels))
         ranks = {level: rank for rank, level in enumerate(levels)}
         return _numbered(f"grey levels {abridge(levels, 8)} as classes in that order", groups, ranks)
+
+    if names and below == list(range(1, len(names) + 1)):
+        return _numbered("class indices from 1", groups, {255: IGNORED, **{level: level - 1 for level in below}})
 
     mapping: dict[Key, int] = {255: IGNORED}
     description = "class indices"
@@ -94,7 +100,7 @@ def _ambiguous_255(levels: list[int]) -> str:
 
 def _colours(census: Census, groups: Groups) -> Encoding:
     colours = set(groups)
-    for description, scheme in _COLOUR_SCHEMES.items():
+    for description, scheme in COLOUR_SCHEMES.items():
         # With black and only some of the colours, black may well be the background class.
         if colours <= set(scheme[: len(colours)]) or set(scheme) <= colours <= {*scheme, 0, 255}:
             mapping: dict[Key, int] = {0: IGNORED, 255: IGNORED, **{colour: i for i, colour in enumerate(scheme)}}
@@ -103,7 +109,11 @@ def _colours(census: Census, groups: Groups) -> Encoding:
                 or census.share(v for k in colours - set(scheme) for v in groups[k]) < _MOST_IGNORED
             ):
                 classes = list(SURFACE[: max(len(colours & set(scheme)), 2)])
-                return Encoding(f"{description}; black and white ignored", classes, table_of(groups, mapping))
+                ignored = "; black and white ignored" if colours - set(scheme) else ""
+                return Encoding(description + ignored, classes, table_of(groups, mapping))
+    if len(colours) == 2 and (canvas := next((grey for grey in (0, 255) if grey in colours), None)) is not None:
+        description = f"one colour on {'white' if canvas else 'black'}"
+        return _numbered(description, groups, {colour: int(colour != canvas) for colour in colours})
     if colours <= {*_VOC_COLOURS, VOC_VOID}:
         in_order = {colour: i for i, colour in enumerate(_VOC_COLOURS) if colour in colours}
         return _numbered("Pascal VOC's colours", groups, {VOC_VOID: IGNORED, **in_order})

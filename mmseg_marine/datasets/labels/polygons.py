@@ -16,6 +16,7 @@ from ...errors import UserError, require
 from ...files import read_text
 
 UNDRAWN = "background"
+_WITHOUT_AREA = ("line", "linestrip", "point", "points")
 _MAX_PIXELS = 178_956_970
 
 
@@ -35,7 +36,7 @@ def parsing(path: Path | str) -> Iterator[None]:
         raise
     except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError, OSError) as error:
         detail = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-        raise UserError(f"{path} is not a valid label file ({detail}). Export it again.") from error
+        raise UserError(f"{path} cannot be read as labels: {detail}. Correct it, or export it again.") from error
 
 
 def read_json(path: Path) -> Any:
@@ -49,6 +50,7 @@ def read_labelme(path: Path) -> Drawing:
         shapes = [
             (shape["label"].strip(), shape.get("shape_type") or "polygon", shape["points"])
             for shape in content["shapes"]
+            if shape.get("shape_type") not in _WITHOUT_AREA
         ]
         return Drawing(int(content["imageWidth"]), int(content["imageHeight"]), shapes)
 
@@ -87,7 +89,7 @@ def _coco_area(segmentation: Any, drawing: Drawing) -> np.ndarray:
     coco = require("pycocotools.mask", "Reading COCO labels")
     size = [drawing.height, drawing.width]
     if not segmentation:
-        raise ValueError("an annotation has a box and no segmentation")
+        raise ValueError("an annotation has a box and no outline")
     if isinstance(segmentation, list):
         # pycocotools takes a ring of two points for a box, and allocates by the length of each edge.
         rings = [ring for ring in segmentation if len(ring) >= 6]

@@ -60,7 +60,7 @@ def read_raw(sample: Sample) -> RawLabel:
     path = Path(sample.label)
     if path.suffix.lower() != ".json":
         return read_mask(path)
-    codes, names = rasterise(sample.drawing or read_labelme(path), sample.label)
+    codes, names = rasterise(sample.drawing or read_labelme(path), f"{sample.label} (for {sample.name})")
     return RawLabel(codes, [Value(name) for name in names])
 
 
@@ -90,7 +90,7 @@ def _coded(image: Image.Image, path: Path) -> tuple[np.ndarray, list[Value]]:
 def _coded_colours(rgba: np.ndarray, path: Path) -> tuple[np.ndarray, list[Value]]:
     red, green, blue, alpha = cv2.split(rgba)
     # An alpha of zero everywhere, over a picture, is a channel that the tool did not fill in.
-    clear = alpha == 0 if alpha.any() or not rgba.any() else np.zeros_like(alpha, bool)
+    clear = alpha <= alpha.max() // 2 if alpha.any() or not rgba.any() else np.zeros_like(alpha, bool)
     if not clear.any() and np.array_equal(red, green) and np.array_equal(red, blue):
         return red, _GREYS
     rgba[..., 3] = 255

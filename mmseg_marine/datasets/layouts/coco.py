@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 from ..labels.polygons import Drawing, parsing, read_json
-from ..samples import UNSPLIT, Layout, Sample
+from ..samples import UNSPLIT, Layout, Problem, Sample
 from .names import fold, split_named
 from .pairing import Entry, report_unpaired
 
 
-def is_coco(content: object) -> bool:
-    return isinstance(content, dict) and {"images", "annotations", "categories"} <= content.keys()
+def is_coco(path: Path) -> bool:
+    """Judged without parsing, so that a damaged export is reported and an unrelated file is not."""
+    content = path.read_bytes()
+    return b'"annotations"' in content and b'"images"' in content
 
 
 def pair_coco(root: Path, images: Sequence[Entry], files: Sequence[Entry]) -> Layout:
@@ -24,28 +27,36 @@ def pair_coco(root: Path, images: Sequence[Entry], files: Sequence[Entry]) -> La
     orphans = []
     for file in files:
         content = read_json(root / file.name)
-        if not is_coco(content):
-            continue
         split = split_named(file.stem) or file.split
         with parsing(root / file.name):
             names = {category["id"]: category["name"].strip() for category in content["categories"]}
             shapes = defaultdict(list)
             for annotation in content["annotations"]:
-                shapes[annotation["image_id"]].append(
+                shapes[str(annotation["image_id"])].append(
                     (names[annotation["category_id"]], "coco", annotation.get("segmentation"))
                 )
             # Roboflow adds a parent category that nothing is labelled with.
-            used = {name for drawn in shapes.values() for name, _, _ in drawn}
+            used = {name for group in shapes.values() for name, _, _ in group}
             layout.drawn_classes += [names[key] for key in sorted(names) if names[key] in used]
             for record in content["images"]:
+                drawn = shapes.pop(str(record["id"]), [])
                 *folders, file_name = record["file_name"].strip().replace("\\", "/").split("/")
-                found = _closest(by_file_name[fold(file_name)], folders, file, split)
+                found = _closest(
+                    by_file_name.get(fold(file_name)) or by_file_name[fold(unquote(file_name))], folders, file, split
+                )
                 if found is None:
                     orphans.append(f"{file.name}: {record['file_name']}")
                     continue
-                drawing = Drawing(int(record["width"]), int(record["height"]), shapes[record["id"]])
+                drawing = Drawing(int(record["width"]), int(record["height"]), drawn)
                 paths = f"{root}/{found.name}", f"{root}/{file.name}"
                 layout.samples.append(Sample(found.name, found.split if split == UNSPLIT else split, *paths, drawing))
+            orphans += [f"{file.name}: annotations of image_id {image_id}" for image_id in shapes]
+    uses = Counter((sample.name, sample.split) for sample in layout.samples)
+    if repeated := [name for (name, _), count in uses.items() if count > 1]:
+        message = "These images are labelled twice in the COCO files. Keep one export."
+        layout.problems.append(Problem("ambiguous labels", message, repeated))
+    if blank := sum(not sample.drawing.shapes for sample in layout.samples if sample.drawing):
+        layout.notes.append(f"{blank} images have no annotations, and count as all background.")
     paired = {sample.name for sample in layout.samples}
     report_unpaired(layout, [image for image in images if image.name not in paired], orphans)
     return layout

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from ...errors import UserError
 from ..images import IMAGE_SUFFIXES
-from ..labels.polygons import read_json
 from ..samples import Layout
 from .coco import is_coco, pair_coco
 from .names import holds_labels, holds_other_pictures, natural_order, says_label, words
@@ -34,6 +33,7 @@ def list_files(root: Path) -> list[Entry]:
             name
             for name in sorted(subfolders)
             if not name.startswith((".", "__MACOSX", "@eaDir"))
+            and not name.endswith("_json")  # LabelMe's export of one image.
             and not holds_other_pictures(name)
             and not _loops(here / name, root)
         ]
@@ -57,6 +57,7 @@ def find_layout(root: Path, entries: Sequence[Entry]) -> Layout:
     masks = [entry for entry in pictures if entry.folders in label_folders]
     if not masks or len(masks) == len(pictures):
         masks = _masks_among_images(pictures)
+    masks = masks if len(masks) < len(pictures) else []
     mask_set = set(masks)
     images = [entry for entry in pictures if entry not in mask_set]
     stems = {image.stem for image in images}
@@ -66,7 +67,7 @@ def find_layout(root: Path, entries: Sequence[Entry]) -> Layout:
         raise UserError(f"{root} holds no images. Expected: {EXPECTED}.")
     if masks:
         layout = pair_files(root, images, masks, "masks")
-    elif coco := [entry for entry in documents if entry.stem not in stems and is_coco(read_json(root / entry.name))]:
+    elif coco := [entry for entry in documents if entry.stem not in stems and is_coco(root / entry.name)]:
         layout = pair_coco(root, images, coco)
     elif labelme_folders := {entry.folders for entry in documents if entry.stem in stems}:
         layout = pair_files(root, images, [e for e in documents if e.folders in labelme_folders], "LabelMe files")

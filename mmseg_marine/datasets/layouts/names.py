@@ -13,6 +13,8 @@ _SPLIT_WORDS = {
 }
 _LABEL_WORDS = {"mask", "masks", "label", "labels", "gt", "ann", "annot", "annotation", "annotations", "groundtruth"}
 _LABEL_WORDS |= {"segmentationclass", "segmentationclasspng", "truth"}
+_LABEL_WORDS |= {"seg", "segmentation", "segmentations"}
+_RUN_TOGETHER = re.compile(r"^(train|val|test|default)(?=images|masks|labels|annot)")
 _FILLER_WORDS = {"image", "images", "img", "imgs", "jpegimages", "dir", "semantic", "ground"}
 _OTHER_WORDS = {"panoptic", "segmentationobject", "visualization", "segmentationclassvisualization", "imus", "overlays"}
 
@@ -23,7 +25,7 @@ def fold(name: str) -> str:
 
 
 def words(name: str) -> list[str]:
-    return [word for word in re.split(r"[\s_.\-]+", fold(name)) if word]
+    return [word for word in re.split(r"[\s_.\-]+", _RUN_TOGETHER.sub(r"\1_", fold(name))) if word]
 
 
 def split_named(name: str) -> str | None:
