@@ -39,7 +39,9 @@ class Scorer:
         if label.shape != predicted.shape:
             raise UserError(f"{image}: the label is {label.shape[::-1]} but the prediction is {predicted.shape[::-1]}.")
         if self.water is not None and (partial := label == NOT_WATER).any():
-            label = np.where(partial, np.where(predicted == self.water, BACKGROUND, predicted), label).astype(np.uint8)
+            # Where the label does not tell sky from background, neither does the score.
+            predicted = np.where(partial & (predicted != self.water), BACKGROUND, predicted).astype(np.uint8)
+            label = np.where(partial, BACKGROUND, label).astype(np.uint8)
         try:
             confusion = confusion_matrix(label, predicted, len(self.classes))
         except UserError as error:

@@ -19,6 +19,7 @@ from .tiling import blended_scores
 
 # A model that works at the image's own resolution gets larger images in tiles.
 _WHOLE_IMAGE_PIXELS = 2**20
+_BATCH_PIXELS = {"cuda": 2**21}  # On a CPU a larger batch is no faster, and takes more memory.
 _TILING = dict(crop_size=(512, 512), stride=(448, 448))
 
 
@@ -44,7 +45,9 @@ class Segmenter:
         image = self._resized(image)
         too_large = not self.resize and image.shape[0] * image.shape[1] > _WHOLE_IMAGE_PIXELS
         if tiling := self.tiling or (_TILING if too_large else None):
-            return blended_scores(image, self._run, tiling["crop_size"], tiling["stride"])
+            return blended_scores(
+                image, self._run, tiling["crop_size"], tiling["stride"], _BATCH_PIXELS.get(self.device.type, 2**18)
+            )
         return self._run(image[None])[0]
 
     def mask(self, image: np.ndarray) -> np.ndarray:

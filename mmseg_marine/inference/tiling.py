@@ -8,8 +8,6 @@ from typing import Callable
 
 import numpy as np
 
-_BATCH_PIXELS = 2**19
-
 
 def tile_starts(length: int, tile: int, stride: int) -> list[int]:
     """Evenly spread, at most `stride` apart, from one end to the other."""
@@ -29,7 +27,11 @@ def blend_weights(length: int, tile: int, starts: Sequence[int]) -> list[np.ndar
 
 
 def blended_scores(
-    image: np.ndarray, network: Callable[[np.ndarray], np.ndarray], tile: Sequence[int], stride: Sequence[int]
+    image: np.ndarray,
+    network: Callable[[np.ndarray], np.ndarray],
+    tile: Sequence[int],
+    stride: Sequence[int],
+    batch_pixels: int,
 ) -> np.ndarray:
     """`network` maps (N, h, w, 3) tiles to (N, C, h, w) scores. `tile` and `stride` are (height, width)."""
     axes = []
@@ -37,7 +39,7 @@ def blended_scores(
         starts = tile_starts(length, side, min(step, side))
         axes.append([(slice(start, start + side), w) for start, w in zip(starts, blend_weights(length, side, starts))])
     windows = list(product(*axes))
-    batch_size = max(_BATCH_PIXELS // (tile[0] * tile[1]), 1)
+    batch_size = max(batch_pixels // (tile[0] * tile[1]), 1)
     scores = np.empty(0, np.float32)
     for first in range(0, len(windows), batch_size):
         batch = windows[first : first + batch_size]

@@ -7,6 +7,8 @@ import io
 import logging
 import os
 import sys
+import uuid
+import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -111,7 +113,12 @@ def train(cfg: Config, out: Path) -> None:
 def _quiet_runner(cfg: Config) -> Runner:
     """mmengine's log goes to the run folder in full, and to standard error only from warnings up."""
     unnamed = Config(dict(cfg.items()))  # A config with a file name would be dumped over that file.
-    with contextlib.redirect_stdout(io.StringIO()) as discarded:
+    # mmengine keeps loggers and visualisers by name, and would hand this run those of the one before.
+    unnamed.experiment_name = f"run_{uuid.uuid4().hex[:8]}"
+    if unnamed.get("visualizer"):
+        unnamed.visualizer = {**unnamed.visualizer, "name": unnamed.experiment_name}
+    with contextlib.redirect_stdout(io.StringIO()) as discarded, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="The draw is False")
         runner = Runner.from_cfg(unnamed)
     Path(runner.work_dir, f"{runner.timestamp}.py").unlink(missing_ok=True)
     for handler in runner.logger.handlers:

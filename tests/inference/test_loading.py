@@ -61,14 +61,18 @@ def test_a_newer_format_asks_for_an_upgrade(trained_run, tmp_path):
 def test_tiles_put_every_pixel_back_where_it_was(height, width, tile, stride):
     image = np.random.default_rng(0).integers(256, size=(height, width, 3), dtype=np.uint8)
     scores = blended_scores(
-        image, lambda tiles: tiles.transpose(0, 3, 1, 2).astype(np.float32), (tile, tile), (stride, stride)
+        image, lambda tiles: tiles.transpose(0, 3, 1, 2).astype(np.float32), (tile, tile), (stride, stride), 2000
     )
     np.testing.assert_allclose(scores, image.transpose(2, 0, 1), rtol=1e-4)
 
 
 def test_tiles_that_disagree_leave_no_seam():
     scores = blended_scores(
-        np.zeros((8, 112, 3)), lambda tiles: np.arange(2.0).reshape(2, 1, 1, 1) * np.ones((8, 64)), (8, 64), (8, 48)
+        np.zeros((8, 112, 3)),
+        lambda tiles: np.arange(2.0).reshape(2, 1, 1, 1) * np.ones((8, 64)),
+        (8, 64),
+        (8, 48),
+        2000,
     )
     assert scores[0, 0, 0] == 0 and scores[0, 0, -1] == 1 and np.abs(np.diff(scores[0, 0])).max() < 0.15
 

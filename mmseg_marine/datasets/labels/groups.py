@@ -63,7 +63,8 @@ def _indices_are_classes(census: Census, colours: set[Key], legend: Legend | Non
         or (len(colours) == 2 and 0 in colours)
         # Red, green and blue in that order is anyone's first palette, and not the paper's colours shuffled.
         or (
-            colours in map(set, COLOUR_SCHEMES.values()) and list(palette.values()) != ["#ff0000", "#00ff00", "#0000ff"]
+            any(colours == set(scheme) for scheme in COLOUR_SCHEMES.values())
+            and list(palette.values()) != ["#ff0000", "#00ff00", "#0000ff"]
         )
         or (list(palette.items()) == list(enumerate(COLOUR_SCHEMES[PAPER][:2])))
     )
