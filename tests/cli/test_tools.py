@@ -36,7 +36,7 @@ def run(*command, cwd, status=0, **environment):
 
 
 def miou(output):
-    return float(re.findall(r"mIoU: ([\d.]+)", output)[-1])
+    return float(re.findall(r" mIoU: ([\d.]+)", output)[-1])
 
 
 def test_assa_r50_trains_and_tests_on_beihais_layout(surface_data, tmp_path):
