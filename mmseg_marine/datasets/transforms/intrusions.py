@@ -92,9 +92,8 @@ class FloatingObjects(RandomEffect):
 
 def _draw_fitting(layer: np.ndarray, area: np.ndarray, spot: np.ndarray, size: float, rng: np.random.Generator) -> None:
     """A box, a ball or a pole, in two tones."""
-    width, height = (
-        size * np.array([(1.6, 0.8), (1, 1), (0.3, 2.5)][kind := rng.integers(3)]) * rng.uniform(0.8, 1.6, 2)
-    )
+    kind = rng.integers(3)
+    width, height = size * np.array([(1.6, 0.8), (1, 1), (0.3, 2.5)][kind]) * rng.uniform(0.8, 1.6, 2)
     box = (tuple(map(float, spot)), (float(width) + 1, float(height) + 1), rng.normal(0, 12))
     colour = paint(rng)
     for shift, tone in ((0, 0.6), (-0.12 * size, 1)):
