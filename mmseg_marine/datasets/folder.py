@@ -13,7 +13,7 @@ from .classes import IGNORED
 from .images import read_image
 from .labels.deciding import decide_encoding
 from .labels.encoding import Encoding, LabelError, UnknownLabels, read_label
-from .labels.legend import LEGEND_FILES, find_legend, legend_from_option
+from .labels.legend import find_legend, legend_from_option
 from .layouts.finding import EXPECTED, find_layout, list_files
 from .layouts.pairing import Entry
 from .layouts.published import published_classes
@@ -132,7 +132,7 @@ def _encoding(
     root: Path, entries: list[Entry], options: FolderOptions, layout: Layout, scan: Scan, problems: list[Problem]
 ) -> Encoding:
     legends = [legend_from_option(options.classes)] if options.classes else []
-    if own := find_legend([root / entry.name for entry in entries if entry.file_name.lower() in LEGEND_FILES]):
+    if own := find_legend(root, entries):
         legends.append(own)
     drawn = layout.drawn_classes if scan.samples[0].label.lower().endswith(".json") else None
     try:

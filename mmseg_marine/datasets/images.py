@@ -15,6 +15,7 @@ from ..errors import UserError
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".webp", ".gif", ".pgm", ".ppm"})
 BIT_DEPTHS = (8, 10, 12, 14, 16)
+_ASPECT_TOLERANCE = 0.02
 _ORIENTATION_TAG = 0x0112
 
 
@@ -76,6 +77,11 @@ def turn_upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
     if orientation in (3, 4, 7, 8):
         pixels = pixels[::-1]
     return np.ascontiguousarray(pixels)
+
+
+def same_aspect(size: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    """Whether one (height, width) is the other resized, allowing for rounding."""
+    return abs(size[0] * other[1] / (size[1] * other[0]) - 1) <= _ASPECT_TOLERANCE
 
 
 def bits_used(pixels: np.ndarray) -> int:

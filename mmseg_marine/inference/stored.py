@@ -14,7 +14,7 @@ from ..catalog import ready_models
 from ..errors import UserError, require
 from ..files import atomic
 from ..models.pretrained import HUB, load_backbone, supplied_copy
-from ..models.weights import check_fit, read_checkpoint, weights_of
+from ..models.weights import load_weights, read_checkpoint, weights_of
 from ..run_folder import checkpoint_of
 from .description import DESCRIPTION_KEY, build_network, description_in
 
@@ -47,8 +47,7 @@ def read_model(model: str | Path) -> tuple[EncoderDecoder, dict[str, Any]]:
                 "Supply the right file with `mmseg-marine fetch --from FILE`."
             )
         weights.update(_frozen(segmentor))
-    check_fit(segmentor, weights, str(path))
-    segmentor.load_state_dict(weights, strict=False)
+    load_weights(segmentor, weights, str(path))
     return segmentor, description
 
 

@@ -15,7 +15,7 @@ from mmseg.models import EncoderDecoder
 from mmseg.registry import MODELS
 from torch.utils.flop_counter import FlopCounterMode
 
-from ..models.weights import check_fit, read_checkpoint, weights_of
+from ..models.weights import load_weights, read_checkpoint, weights_of
 from ..run_folder import checkpoint_of
 
 _WARM_UP = 5
@@ -41,8 +41,7 @@ def count_operations(cfg: Config, height: int, width: int) -> tuple[int, int]:
 def time_predictions(cfg: Config, checkpoint: Path, images: int) -> list[float]:
     """Seconds for each test image, timed as MMSeg's benchmark does. A small test split is used repeatedly."""
     segmentor, weights = build_segmentor(cfg), weights_of(read_checkpoint(checkpoint_of(checkpoint)))
-    check_fit(segmentor, weights, str(checkpoint))
-    segmentor.load_state_dict(weights, strict=False)
+    load_weights(segmentor, weights, str(checkpoint))
     on_gpu = torch.cuda.is_available()
     segmentor.to("cuda" if on_gpu else "cpu")
     loader = Runner.build_dataloader({**cfg.test_dataloader, "batch_size": 1})

@@ -11,7 +11,7 @@ from mmengine.runner import CheckpointLoader
 from torch import Tensor, nn
 
 from ..errors import UserError, require
-from .weights import check_fit, read_checkpoint, weights_of
+from .weights import load_weights, read_checkpoint, weights_of
 
 HUB = "hf://"
 _HUB_FILE = "model.safetensors"
@@ -45,8 +45,7 @@ def load_backbone(backbone: nn.Module, source: str) -> None:
     weights = read_backbone_weights(source)
     if complete := getattr(backbone, "with_pretrained", None):
         weights = complete(weights)
-    check_fit(backbone, weights, source, fix="Give the pretrained weights of this backbone.")
-    backbone.load_state_dict(weights, strict=False)
+    load_weights(backbone, weights, source, fix="Give the pretrained weights of this backbone.")
 
 
 def read_backbone_weights(source: str) -> dict[str, Tensor]:

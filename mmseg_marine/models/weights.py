@@ -58,6 +58,11 @@ def check_fit(module: nn.Module, weights: Mapping[str, Tensor], source: str, pre
         raise UserError(f"{source} does not fit the model (weights {details}). {fix}")
 
 
+def load_weights(module: nn.Module, weights: Mapping[str, Tensor], source: str, fix: str = _FIX) -> None:
+    check_fit(module, weights, source, fix=fix)
+    module.load_state_dict(weights, strict=False)  # Only BN's step counters may be absent by now.
+
+
 class StrictLoading(BaseModule):
     """Refuses the wrong checkpoint even where MMSeg loads with `strict=False`, as `init_model` does."""
 

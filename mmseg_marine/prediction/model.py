@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from scipy.special import softmax
 
 from ..datasets.classes import IGNORED, find_class
-from ..datasets.images import read_image, to_rgb8
+from ..datasets.images import read_image, same_aspect, to_rgb8
 from ..errors import UserError
 from ..inference.segmenter import Segmenter, best_class
 from ..surface.camera import Camera
@@ -111,7 +111,7 @@ def read_hull(hull: Picture | None) -> np.ndarray | None:
 
 
 def _fitted(hull: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    if abs(hull.shape[0] * size[1] / (hull.shape[1] * size[0]) - 1) > 0.02:
+    if not same_aspect(hull.shape, size):
         raise UserError(
             f"The hull mask is {hull.shape[1]}×{hull.shape[0]}, another shape than the picture's {size[1]}×{size[0]}."
         )

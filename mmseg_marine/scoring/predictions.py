@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 
 from ..datasets.classes import IGNORED, SURFACE, meaning
-from ..datasets.images import IMAGE_SUFFIXES
+from ..datasets.images import IMAGE_SUFFIXES, same_aspect
 from ..datasets.labels.census import Census
 from ..datasets.labels.deciding import decide_encoding
 from ..datasets.labels.encoding import Encoding, LabelError, read_label
-from ..datasets.labels.legend import LEGEND_FILES, find_legend
+from ..datasets.labels.legend import find_legend
 from ..datasets.labels.raw import read_raw
 from ..datasets.layouts.finding import list_files
 from ..datasets.layouts.names import fold, says_label
@@ -24,7 +24,6 @@ from ..errors import UserError, abridge
 from ..parallel import map_in_threads
 
 _ENDINGS = ("", "m", "_mask", "_pred", "_prediction", "_seg")
-_ASPECT_TOLERANCE = 0.02
 
 
 class PredictionFolder:
@@ -40,7 +39,7 @@ class PredictionFolder:
         census = Census(masks)
         for position, raw in enumerate(map_in_threads(read_raw, masks, chunk=4)):
             census.add(position, raw.tally(), raw.lossy)
-        legend = find_legend([root / entry.name for entry in entries if entry.file_name.lower() in LEGEND_FILES])
+        legend = find_legend(root, entries)
         values = set(census.pixels)
         # Masks in the labels' own encoding are read the same way, even where they lack a class.
         like_labels = values <= labels.table.keys() and not (census.lossy or legend)
@@ -81,7 +80,7 @@ class PredictionFolder:
         mask = read_label(self.masks[sample.name], self.encoding.table)
         if mask.shape == size:
             return mask
-        if abs(mask.shape[0] * size[1] / (mask.shape[1] * size[0]) - 1) > _ASPECT_TOLERANCE:
+        if not same_aspect(mask.shape, size):
             raise UserError(
                 f"{self.masks[sample.name].label} is {mask.shape[1]}×{mask.shape[0]}, another shape than its label's "
                 f"{size[1]}×{size[0]}, so it may be padded or cropped. Save predictions at the image's own size."

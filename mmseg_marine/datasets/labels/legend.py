@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from ...errors import UserError
 from ...files import read_lines
+from ..layouts.pairing import Entry
 from .raw import parse_value, shown_as
 
-LEGEND_FILES = (
+_LEGEND_FILES = (
     "labelmap.txt",
     "label_map.txt",
     "label_colors.txt",
@@ -57,8 +58,9 @@ def legend_from_option(classes: Sequence[str]) -> Legend:
     return legend
 
 
-def find_legend(files: Sequence[Path]) -> Legend | None:
-    for file_name in LEGEND_FILES:
+def find_legend(root: Path, entries: Sequence[Entry]) -> Legend | None:
+    files = [root / entry.name for entry in entries if entry.file_name.lower() in _LEGEND_FILES]
+    for file_name in _LEGEND_FILES:
         legends = [read_legend(path) for path in files if path.name.lower() == file_name]
         for other in legends[1:]:
             if other.entries != legends[0].entries:

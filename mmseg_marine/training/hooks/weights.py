@@ -11,7 +11,7 @@ from ...datasets.classes import find_class
 from ...errors import UserError, abridge
 from ...inference.stored import PACKED, model_file, read_model
 from ...models.pretrained import HUB, load_backbone, pretrained_source
-from ...models.weights import check_fit, read_checkpoint, weights_of
+from ...models.weights import check_fit, load_weights, read_checkpoint, weights_of
 from .access import segmentor_of
 
 
@@ -73,8 +73,7 @@ class FineTuneHook(Hook):
             if ".conv_seg." in name and name in weights and weights[name].shape[1:] == fresh.shape[1:]:
                 old = weights[name].to(fresh)
                 weights[name] = torch.stack([fresh[new] if row is None else old[row] for new, row in enumerate(rows)])
-        check_fit(segmentor, weights, self.model, fix="Use a config of the same network.")
-        segmentor.load_state_dict(weights, strict=False)
+        load_weights(segmentor, weights, self.model, fix="Use a config of the same network.")
 
     def _earlier_model(self) -> tuple[dict[str, torch.Tensor], list[str]]:
         path = model_file(self.model)
