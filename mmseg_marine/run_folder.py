@@ -9,6 +9,7 @@ from .errors import UserError
 
 BEST = "best.pth"
 CONFIG = "config.py"
+HISTORY = "history.json"
 PROGRESS = "progress.png"
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from .labels.legend import find_legend, legend_from_option
 from .layouts.finding import EXPECTED, find_layout, list_files
 from .layouts.pairing import Entry
 from .layouts.published import published_classes
-from .layouts.recordings import carve_validation
+from .layouts.recordings import carve_fold, carve_validation
 from .samples import SPLITS, UNSPLIT, FolderOptions, Layout, Problem, Sample
 from .scanning import Scan
 
@@ -55,8 +56,13 @@ class DataFolder:
             closing = f"`mmseg-marine check {self.root}` lists every problem.{skip}"
             raise UserError("\n".join([f"{self.root} cannot be used as it is:", *lines, closing]))
 
-    def split(self, name: str) -> list[Sample]:
-        """A split's samples. Where the folder has no `val`, it is carved from `train`."""
+    def split(self, name: str, fold: Sequence[int] | None = None) -> list[Sample]:
+        """A split's samples. Where the folder has no `val`, it is carved from `train`.
+
+        `fold` is (k, K). Part k of the images outside `test` is then `val`, or `test` if the folder has none.
+        """
+        if fold:
+            return self._fold(*fold)[name]
         if name == UNSPLIT:
             return self.samples
         if name in ("train", "val") and "val" not in self.images_per_split and self._training_pool():
@@ -75,6 +81,13 @@ class DataFolder:
     def read(self, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
         """The RGB image and its class indices."""
         return read_image(sample.image, self.bit_depth), read_label(sample, self.encoding.table)
+
+    def _fold(self, fold: int, folds: int) -> dict[str, list[Sample]]:
+        rest, held = carve_fold([sample for sample in self.samples if sample.split != "test"], fold, folds)
+        if "test" in self.images_per_split:
+            return dict(train=rest, val=held, test=self.split("test"))
+        training, validation, _ = carve_validation(rest)
+        return dict(train=training, val=validation, test=held)
 
     def _training_pool(self) -> list[Sample]:
         return [sample for sample in self.samples if sample.split in ("train", UNSPLIT)]

@@ -29,6 +29,7 @@ class FolderDataset(BaseSegDataset):
 
     Args:
         split: `train`, `val`, `test` or `all`. A missing `val` is carved from `train`; a missing `test` is `val`.
+        fold: (k, K), for part k of a K-fold cross-validation. See `DataFolder.split`.
         classes, ignore, masks_as, skip_bad: See `FolderOptions`.
         names: Other names for the folder's classes, in their order.
         merge: Classes to relabel as others, such as `dict(sky="background")`.
@@ -52,6 +53,7 @@ class FolderDataset(BaseSegDataset):
         names: Sequence[str] | None = None,
         merge: Mapping[str, str] | None = None,
         sky_unlabelled: bool = False,
+        fold: Sequence[int] | None = None,
         **stock_options: Any,
     ) -> None:
         if stock_options.get("reduce_zero_label"):
@@ -63,12 +65,12 @@ class FolderDataset(BaseSegDataset):
         classes = classes or metainfo.get("classes") or self.METAINFO.get("classes")
         self.folder = inspect_folder(data_root, FolderOptions(classes, (*self.IGNORE, *ignore), masks_as, skip_bad))
         self.folder.require_ok(for_training=split == "train")
-        if split == "test" and split not in self.folder.images_per_split:
+        if split == "test" and not fold and split not in self.folder.images_per_split:
             print_log(
                 f"{data_root} has no labelled test split: these are validation scores.", "current", logging.WARNING
             )
             split = "val"
-        self.samples = self.folder.split(split)
+        self.samples = self.folder.split(split, fold)
         if names and len(names) != len(self.folder.encoding.classes):
             raise UserError(
                 f"{data_root} has {len(self.folder.encoding.classes)} classes, but the config names {len(names)}."

@@ -8,32 +8,49 @@ import numpy as np
 from PIL import Image
 
 from ..datasets.classes import SONAR, SURFACE, palette_for
+from ..datasets.folder import inspect_folder
 from ..datasets.labels.writing import write_mask
 from ..errors import UserError
 from ..files import atomic, require_empty, write_text
 from ..parallel import map_in_threads
-from .sonar import sonar_scene
+from .sonar.tile import sonar_scene
 from .surface import surface_scene
 
 _SMALLEST, _LARGEST = 32, 4096
+_MOST_HELD_OUT = 100
+_REAL_SEABED_SHARE = 0.35
 
 
 def write_dataset(
-    kind: str, out: Path, count: int = 100, size: tuple[int, int] | None = None, seed: int = 0, sky: bool = True
+    kind: str,
+    out: Path,
+    count: int = 100,
+    size: tuple[int, int] | None = None,
+    seed: int = 0,
+    sky: bool = True,
+    dense: bool = False,
+    seabed: Path | None = None,
 ) -> dict[str, int]:
-    """Returns the number of images in each split."""
+    """Returns the number of images in each split. `seabed` is a data folder whose training images lend texture."""
     surface = kind == "surface"
     width, height = size or ((480, 360) if surface else (300, 300))
     if count < 3 or not _SMALLEST <= min(width, height) <= max(width, height) <= _LARGEST:
         raise UserError(f"Generate at least 3 images, with sides from {_SMALLEST} to {_LARGEST} pixels.")
     require_empty(out)
     classes = SURFACE[: 2 + sky] if surface else SONAR
-    held_out = max(count // 5, 1)
+    held_out = min(max(count // 5, 1), _MOST_HELD_OUT)
     counts = dict(train=count - 2 * held_out, val=held_out, test=held_out)
     splits = [split for split, images in counts.items() for _ in range(images)]
+    real = inspect_folder(seabed) if seabed else None
+    if real:
+        real.require_ok()
+    textures = real.split("train") if real else []
 
     def write(number: int) -> None:
-        image, mask = (surface_scene if surface else sonar_scene)(np.random.default_rng([seed, number]), width, height)
+        rng, texture = np.random.default_rng([seed, number]), None
+        if real and rng.random() < _REAL_SEABED_SHARE:
+            texture = real.read(textures[rng.integers(len(textures))])[0].mean(axis=2)
+        image, mask = surface_scene(rng, width, height) if surface else sonar_scene(rng, width, height, dense, texture)
         mask[mask >= len(classes)] = 0
         name = f"{splits[number]}/generated_{number:05}"
         with atomic(out / "img_dir" / f"{name}.{'jpg' if surface else 'png'}") as partial:

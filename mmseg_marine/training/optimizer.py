@@ -11,11 +11,14 @@ import torch
 from mmengine.logging import MMLogger
 from mmengine.model import is_model_wrapper
 from mmengine.optim import DefaultOptimWrapperConstructor, OptimWrapper
+from mmengine.utils import digit_version
 from mmseg.registry import OPTIM_WRAPPER_CONSTRUCTORS, OPTIM_WRAPPERS
 from torch import nn
 
 from ..hardware import has_fast_bfloat16
 from ..models.pretrained import pretrained_source
+
+_TORCH = digit_version(torch.__version__)[:2]
 
 
 @OPTIM_WRAPPERS.register_module()
@@ -48,6 +51,10 @@ class MarineOptimConstructor(DefaultOptimWrapperConstructor):
             options.pop("loss_scale", None)
         if options.pop("mixed_precision", True) and options.get("type") == "OptimWrapper" and has_fast_bfloat16(device):
             options["type"] = "BFloat16OptimWrapper"
+
+        # One kernel for all parameters. On a CPU it exists from torch 2.4.
+        if self.optimizer_cfg["type"] in ("Adam", "AdamW") and (device == "cuda" or _TORCH >= (2, 4)):
+            self.optimizer_cfg: dict = {"fused": True, **self.optimizer_cfg}
 
         share = options.pop("pretrained_lr_mult", 1.0)
         if share != 1.0 and pretrained_source(segmentor.backbone):

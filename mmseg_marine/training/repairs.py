@@ -15,9 +15,8 @@ def repair_heads(model: dict) -> list[str]:
         one_channel = head.get("out_channels") == 1
         if one_channel:
             changes.append("out_channels=1 is removed: MMSeg inverts the Dice loss and thresholds at 0.3 with it")
-        if one_channel or ("out_channels" in head and "threshold" in head):
-            head.pop("out_channels")
-            head.pop("threshold", None)
+        head.pop("out_channels", None)  # It then follows num_classes.
+        head.pop("threshold", None)
         for loss in _listed(head.get("loss_decode")):
             weights = loss.get("class_weight")
             if isinstance(weights, (list, tuple)) and len(weights) != head["num_classes"] and not one_channel:

@@ -17,7 +17,7 @@ from mmengine.runner import Runner
 
 from ..catalog import load_config, ready_models
 from ..compat import start_cpu_process_group
-from ..datasets.folder import inspect_folder
+from ..datasets.folder import DataFolder, inspect_folder
 from ..datasets.samples import FolderOptions
 from ..errors import UserError
 from ..files import require_empty, write_text
@@ -48,7 +48,11 @@ def plan_run(config: str, data: Path, options: FolderOptions, recipe: Recipe) ->
     folder.require_ok()
     decisions = [f"Layout: {folder.layout}", f"Labels: {folder.encoding.description}", *folder.notes]
     decisions += [f"Warning: {problem.message}" for problem in folder.problems]
-    decisions += fit_config(cfg, folder, options)
+    return cfg, [*decisions, *fit_run(cfg, folder, options, recipe)]
+
+
+def fit_run(cfg: Config, folder: DataFolder, options: FolderOptions, recipe: Recipe) -> list[str]:
+    decisions = fit_config(cfg, folder, options)
     if recipe.iterations:
         cfg.merge_from_dict(schedule_options(cfg, recipe.iterations))
     if recipe.pretrained:
@@ -69,7 +73,7 @@ def plan_run(config: str, data: Path, options: FolderOptions, recipe: Recipe) ->
         if "max_iters" in cfg.train_cfg
         else f"{cfg.train_cfg.max_epochs} epochs"
     )
-    return cfg, [*decisions, f"Schedule: {length}, in batches of {cfg.train_dataloader.batch_size}"]
+    return [*decisions, f"Schedule: {length}, in batches of {cfg.train_dataloader.batch_size}"]
 
 
 def _lasting_name(model: str) -> str:

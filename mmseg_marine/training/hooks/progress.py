@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from pathlib import Path
 
 import cv2
@@ -15,8 +16,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from ...files import read_text, write_text
+from ...hardware import peak_memory_mb
 from ...reports.overlays import Example, shrink_example
-from ...run_folder import PROGRESS
+from ...run_folder import HISTORY, PROGRESS
 
 _EXAMPLES = 4
 _LOSS_POINTS = 500
@@ -65,21 +67,24 @@ class ProgressPictureHook(Hook):
     """After each validation, draws the loss, each class's IoU and some predictions into the run's progress.png."""
 
     def __init__(self) -> None:
-        self.history: dict[str, list] = {"loss": [], "IoU": []}
+        self.history: dict[str, list] = {"loss": [], "IoU": [], "cost": []}
+        self.recent_seconds: list[float] = []
         self.recent_losses: list[float] = []
         self.examples: list[Example] = []
 
     def before_train(self, runner: Runner) -> None:
         if runner.iter and _history_file(runner).exists():
             saved = json.loads(read_text(_history_file(runner)))
-            self.history = {
-                key: [point for point in points if point[0] <= runner.iter] for key, points in saved.items()
-            }
+            for key, points in saved.items():
+                self.history[key] = [point for point in points if point[0] <= runner.iter]
+        self.last_step = time.perf_counter()
 
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: dict | None = None, outputs: dict | None = None
     ) -> None:
         self.recent_losses.append(float((outputs or {})["loss"].detach()))
+        self.recent_seconds.append(time.perf_counter() - self.last_step)
+        self.last_step = time.perf_counter()
         if self.every_n_train_iters(runner, max(runner.max_iters // _LOSS_POINTS, 1)):
             self.history["loss"].append([runner.iter + 1, float(np.mean(self.recent_losses))])
             self.recent_losses.clear()
@@ -104,10 +109,14 @@ class ProgressPictureHook(Hook):
             }
             earlier = [point for point in self.history["IoU"] if point[0] < runner.iter]
             self.history["IoU"] = [*earlier, [runner.iter, scores]]
+            if self.recent_seconds:
+                cost = dict(step_seconds=float(np.median(self.recent_seconds)), peak_mb=peak_memory_mb())
+                self.history["cost"].append([runner.iter, cost])
+                self.recent_seconds.clear()
             write_text(_history_file(runner), json.dumps(self.history))
             classes = runner.val_dataloader.dataset.metainfo["classes"]
             draw_progress(Path(runner.work_dir, PROGRESS), self.history, examples, classes)
 
 
 def _history_file(runner: Runner) -> Path:
-    return Path(runner.work_dir, "history.json")
+    return Path(runner.work_dir, HISTORY)

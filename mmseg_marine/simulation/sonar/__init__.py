@@ -1,0 +1,1 @@
+"""Generated side-scan sonar: a height field with wrecks, and what a sonar records of it. Lengths are metres."""

@@ -1,0 +1,1 @@
+"""Training, scoring and ranking several models under the same conditions."""
