@@ -18,9 +18,9 @@ if Path(sys.argv[0] if sys.argv else "").stem != "mmseg-marine":
     from . import registration  # noqa: F401
 
 
-def load(model: str | Path = "water", device: str | None = None) -> Model:
-    """A ready model by name, a run folder, a checkpoint or a packed file. It runs on a GPU if there is one."""
+def load(model: str | Path = "water", device: str | None = None, engine: str | None = None) -> Model:
+    """A ready model by name, a run folder, a checkpoint, a packed file or an export, on the fastest engine here."""
     from .inference.segmenter import Segmenter
     from .prediction.model import Model
 
-    return Model(Segmenter.load(model, device))
+    return Model(Segmenter.load(model, device, engine))

@@ -23,6 +23,13 @@ def ready_models() -> dict[str, Path]:
     return {path.stem: path for path in sorted((Path(__file__).parent / "ready").glob("*.safetensors"), reverse=True)}
 
 
+def is_config(name: str) -> bool:
+    """Where a CONFIG or a MODEL may be given. An unknown name counts as a config, for its better suggestions."""
+    if name in packaged_configs() or Path(name).suffix == ".py":
+        return True
+    return not (name in ready_models() or Path(name).exists())
+
+
 def find_config(name: str) -> Path:
     if Path(name).is_file():
         return Path(name)

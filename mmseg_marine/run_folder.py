@@ -1,10 +1,11 @@
-"""The files of a training run."""
+"""The files of a training run, and the file that a MODEL names."""
 
 from __future__ import annotations
 
 import re
 from pathlib import Path
 
+from .catalog import ready_models
 from .errors import UserError
 
 BEST = "best.pth"
@@ -32,3 +33,12 @@ def checkpoint_of(model: Path) -> Path:
     if not candidates:
         raise UserError(f"{model} holds no checkpoint. Give a run folder that `mmseg-marine train` wrote.")
     return candidates[-1]
+
+
+def model_file(model: str | Path) -> Path:
+    """A ready model's name always means that model. `./water` is a folder."""
+    if isinstance(model, str) and model in ready_models():
+        return ready_models()[model]
+    if not Path(model).exists():
+        raise UserError(f"{model} is not a run folder, a model file or a ready model ({', '.join(ready_models())}).")
+    return checkpoint_of(Path(model))

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Callable
 
 from ..errors import UserError
+from ..hardware import ENGINES
 
 if TYPE_CHECKING:
     from ..datasets.samples import FolderOptions
@@ -59,6 +60,11 @@ def size(text: str) -> tuple[int, int]:
     if not match:
         raise argparse.ArgumentTypeError(f"{text} is not WIDTHxHEIGHT, such as 512x384")
     return positive(match[1]), positive(match[2] or match[1])
+
+
+def add_engine_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--engine", choices=ENGINES, help="default: openvino on a CPU, and cuda on a GPU")
+    parser.add_argument("--device", metavar="NAME", help="cpu, cuda or cuda:N; default: a GPU if there is one")
 
 
 def add_folder_options(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import UserError
 from ..files import require_empty
-from .common import add_command, add_folder_options, cell, folder_options, say, show, show_table
+from .common import add_command, add_engine_options, add_folder_options, cell, folder_options, say, show, show_table
 
 
 def add_to(commands: Any) -> None:
@@ -20,6 +20,7 @@ def add_to(commands: Any) -> None:
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="where to write scores.json and the pictures; default: in a run folder"
     )
+    add_engine_options(parser)
     add_folder_options(parser)
 
 
@@ -35,7 +36,9 @@ def _evaluate(args: argparse.Namespace) -> None:
     folder.require_ok(for_training=False)
     split = job.choose_split(folder, args.split)
     if args.model:
-        evaluation = job.evaluate_model(args.model, folder, split)
+        from ..inference.segmenter import Segmenter
+
+        evaluation = job.evaluate_model(Segmenter.load(args.model, args.device, args.engine), folder, split)
     else:
         evaluation = job.evaluate_predictions(args.predictions, folder, split)
     if args.json:

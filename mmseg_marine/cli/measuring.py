@@ -13,7 +13,7 @@ from mmengine import Config
 from ..catalog import load_config
 from ..errors import UserError
 from ..files import write_text
-from ..inference.timing import count_operations, time_predictions
+from ..inference.timing import build_segmentor, count_operations, time_predictions
 from ..training.overrides import data_options
 from .common import positive, say, show, user_errors
 from .train import parse_cfg_options
@@ -56,7 +56,7 @@ def get_flops() -> None:
         if len(args.shape) > 2:
             raise UserError("--shape takes a height and a width.")
         height, width = args.shape[0], args.shape[-1]
-        parameters, operations = count_operations(_config(args), height, width)
+        parameters, operations = count_operations(build_segmentor(_config(args)), height, width)
         show(
             f"Input shape: ({height}, {width})",
             f"Flops: {operations / 1e9:.2f}G multiply-accumulates",

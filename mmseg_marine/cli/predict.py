@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
-from .common import add_command, say, show
+from .common import add_command, add_engine_options, say, show
 
 
 def add_to(commands: Any) -> None:
     parser = add_command(commands, "predict", "segment images, videos, a camera or a stream", _predict)
     parser.add_argument("sources", nargs="+", metavar="SOURCE", help="a file, folder, glob, camera number or URL")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--model", default="water", help="water (default), water-lite, a run folder or a model file")
+    parser.add_argument(
+        "--model", default="water", help="water (default), water-lite, wreck, a run folder or a model file"
+    )
     parser.add_argument(
         "--hull", type=Path, metavar="FILE", help="a picture that is white where the boat's own hull is"
     )
@@ -23,6 +25,7 @@ def add_to(commands: Any) -> None:
     )
     parser.add_argument("--no-masks", action="store_true")
     parser.add_argument("--no-overlays", action="store_true")
+    add_engine_options(parser)
     camera = parser.add_argument_group("the camera, for each obstacle's bearing and range")
     camera.add_argument("--camera-height", type=float, metavar="M", help="metres above the water")
     camera.add_argument("--fov", type=float, metavar="DEG", help="horizontal field of view")
@@ -46,7 +49,7 @@ def _predict(args: argparse.Namespace) -> int:
     from ..prediction.model import read_hull
     from ..prediction.output_folder import RESULTS, OutputFolder
 
-    hull, model = read_hull(args.hull), load(args.model)
+    hull, model = read_hull(args.hull), load(args.model, args.device, args.engine)
     out = OutputFolder(args.out, sources, masks=not args.no_masks, overlays=not args.no_overlays)
     total = len(out.sources) if all(source.kind == "image" for source in out.sources) else None
     done = failed = 0

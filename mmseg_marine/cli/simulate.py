@@ -22,5 +22,7 @@ def add_to(commands: Any) -> None:
 def _simulate(args: argparse.Namespace) -> None:
     from ..simulation.dataset import write_dataset
 
-    counts = write_dataset(args.kind, args.out, args.count, args.size, args.seed, not args.no_sky, args.dense, args.seabed)
+    counts = write_dataset(
+        args.kind, args.out, args.count, args.size, args.seed, not args.no_sky, args.dense, args.seabed
+    )
     show(f"Generated {args.kind} scenes in {args.out}: " + ", ".join(f"{n} {split}" for split, n in counts.items()))

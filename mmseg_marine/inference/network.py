@@ -4,29 +4,53 @@ from __future__ import annotations
 
 import torch
 import torch.nn.functional as F
+from mmengine.model import revert_sync_batchnorm
 from mmseg.models import EncoderDecoder
+from mmseg.models.decode_heads.decode_head import BaseDecodeHead
 from torch import Tensor, nn
 
 
 class PixelsToScores(nn.Module):
-    """uint8 RGB (N, H, W, 3) -> logits (N, C, H, W), with the normalising and padding of MMSeg's test step."""
+    """uint8 RGB (N, H, W, 3) -> logits (N, C, h, w), with the normalising and padding of MMSeg's test step.
+
+    The logits cover the padded image, at the head's own resolution. The segmentor is changed for prediction, and
+    cannot be trained or saved afterwards.
+    """
 
     mean: Tensor
     std: Tensor
 
     def __init__(self, segmentor: EncoderDecoder) -> None:
         super().__init__()
-        self.segmentor = segmentor
-        preprocessor = segmentor.data_preprocessor
+        self.segmentor = revert_sync_batchnorm(segmentor)
+        self.segmentor.auxiliary_head = None
+        for module in list(self.segmentor.modules()):
+            if hasattr(module, "prepare_for_prediction"):
+                module.prepare_for_prediction()
+        preprocessor, head = segmentor.data_preprocessor, segmentor.decode_head
         # MMSeg's pipelines are BGR, so a model that does not convert wants BGR.
         self.wants_bgr = not preprocessor.channel_conversion
         self.divisor = (preprocessor.test_cfg or {}).get("size_divisor") or 1
+        self.only_resizes = (
+            type(segmentor) is EncoderDecoder
+            and type(head).predict is BaseDecodeHead.predict
+            and type(head).predict_by_feat is BaseDecodeHead.predict_by_feat
+            and not head.align_corners
+        )
         self.register_buffer("mean", getattr(preprocessor, "mean", torch.zeros(3, 1, 1)), persistent=False)
         self.register_buffer("std", getattr(preprocessor, "std", torch.ones(3, 1, 1)), persistent=False)
+        self.eval().requires_grad_(False)
 
     def forward(self, pixels: Tensor) -> Tensor:
         height, width = pixels.shape[1:3]
-        x = (pixels.flip(3) if self.wants_bgr else pixels).permute(0, 3, 1, 2)
-        x = F.pad((x - self.mean) / self.std, (0, -width % self.divisor, 0, -height % self.divisor))
-        logits = self.segmentor.encode_decode(x, [dict(img_shape=x.shape[2:])] * len(x))
-        return logits[:, :, :height, :width].float()
+        x = (pixels.flip(3) if self.wants_bgr else pixels).permute(0, 3, 1, 2).to(self.mean.dtype)
+        x = F.pad((x - self.mean) / self.std, (0, self.padded(width) - width, 0, self.padded(height) - height))
+        if self.only_resizes:
+            return self.segmentor.decode_head(self.segmentor.extract_feat(x)).float()
+        return self.segmentor.encode_decode(x, [dict(img_shape=x.shape[2:])] * len(x)).float()
+
+    def padded(self, side: int) -> int:
+        return (side + self.divisor - 1) // self.divisor * self.divisor
+
+    def at_input_size(self, logits: Tensor, height: int, width: int) -> Tensor:
+        return F.interpolate(logits, (self.padded(height), self.padded(width)), mode="bilinear")[:, :, :height, :width]

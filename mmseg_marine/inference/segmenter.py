@@ -7,73 +7,70 @@ from pathlib import Path
 from typing import Any
 
 import cv2
-import mmcv
 import numpy as np
-import torch
-from mmengine.model import revert_sync_batchnorm
-from mmseg.models import EncoderDecoder
 
-from .network import PixelsToScores
-from .stored import read_model
-from .tiling import blended_scores
+from ..run_folder import model_file
+from .engines import Engine
+from .engines.choosing import open_engine, requested_engine
+from .engines.exported import SUFFIXES, open_export
+from .scores import best_class
+from .tiling import blended_scores, tiling_for
 
-# A model that works at the image's own resolution gets larger images in tiles.
-_WHOLE_IMAGE_PIXELS = 2**20
-_BATCH_PIXELS = {"cuda": 2**21}  # On a CPU a larger batch is no faster, and takes more memory.
-_TILING = dict(crop_size=(512, 512), stride=(448, 448))
+_INTERPOLATIONS = dict(
+    nearest=cv2.INTER_NEAREST,
+    bilinear=cv2.INTER_LINEAR,
+    bicubic=cv2.INTER_CUBIC,
+    area=cv2.INTER_AREA,
+    lanczos=cv2.INTER_LANCZOS4,
+)
 
 
 class Segmenter:
-    def __init__(self, segmentor: EncoderDecoder, description: Mapping[str, Any], device: str | None = None) -> None:
-        self.classes: list[str] = list(description["classes"])
-        self.bit_depth: int = description["bit_depth"]
-        self.resize = description["resize"]
-        self.tiling = segmentor.test_cfg if segmentor.test_cfg.get("mode") == "slide" else None
-        self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-        self.network = PixelsToScores(revert_sync_batchnorm(segmentor)).eval()
-        self.network.to(self.device).to(memory_format=torch.channels_last)
+    def __init__(self, engine: Engine, facts: Mapping[str, Any]) -> None:
+        self.engine, self.facts = engine, facts
+        self.classes: list[str] = list(facts["classes"])
+        self.bit_depth: int = facts["bit_depth"]
 
     @classmethod
-    def load(cls, model: str | Path, device: str | None = None) -> Segmenter:
-        segmentor, description = read_model(model)
-        if hasattr(segmentor.backbone, "merge_adapters"):
-            segmentor.backbone.merge_adapters()
-        return cls(segmentor, description, device)
+    def load(cls, model: str | Path, device: str | None = None, engine: str | None = None) -> Segmenter:
+        path = model_file(model)
+        if path.suffix in SUFFIXES:
+            return cls(*open_export(path, requested_engine(engine)))
+        return cls(*open_engine(path, requested_engine(engine), device))
+
+    def resized(self, image: np.ndarray) -> np.ndarray:
+        """At the size that the model works at, as MMSeg's Resize would give it."""
+        if not (resize := self.facts["resize"]):
+            return image
+        size = working_size(image.shape[1], image.shape[0], resize)
+        if size == image.shape[1::-1]:
+            return image
+        return cv2.resize(image, size, interpolation=_INTERPOLATIONS[resize.get("interpolation", "bilinear")])
 
     def logits(self, image: np.ndarray) -> np.ndarray:
         """(C, h, w), at the size that the model works at."""
-        image = self._resized(image)
-        too_large = not self.resize and image.shape[0] * image.shape[1] > _WHOLE_IMAGE_PIXELS
-        if tiling := self.tiling or (_TILING if too_large else None):
-            return blended_scores(
-                image, self._run, tiling["crop_size"], tiling["stride"], _BATCH_PIXELS.get(self.device.type, 2**18)
-            )
+        image = self.resized(image)
+        if tiling := self.facts["tiling"] or (None if self.facts["resize"] else tiling_for(*image.shape[:2])):
+            return blended_scores(image, self._run, tiling["crop_size"], tiling["stride"], self.engine.batch_pixels)
         return self._run(image[None])[0]
 
     def mask(self, image: np.ndarray) -> np.ndarray:
         return best_class(self.logits(image), image.shape[:2])
 
-    def _resized(self, image: np.ndarray) -> np.ndarray:
-        if not self.resize:
-            return image
-        scale = self.resize["scale"]
-        size = (scale, scale) if isinstance(scale, int) else tuple(scale)
-        if self.resize.get("keep_ratio"):
-            size = tuple(max(side, 1) for side in mmcv.rescale_size(image.shape[1::-1], size))
-        return mmcv.imresize(image, size, interpolation=self.resize.get("interpolation", "bilinear"), backend="cv2")
-
     def _run(self, batch: np.ndarray) -> np.ndarray:
-        with torch.inference_mode():
-            return self.network(torch.tensor(batch, device=self.device)).contiguous().cpu().numpy()
+        logits = self.engine(np.ascontiguousarray(batch))
+        height, width = batch.shape[1:3]
+        padded = tuple(side + -side % self.facts["divisor"] for side in (height, width))
+        if logits.shape[2:] != padded:
+            coarse, logits = logits, np.empty((*logits.shape[:2], *padded), np.float32)
+            for plane in np.ndindex(logits.shape[:2]):
+                cv2.resize(coarse[plane], padded[::-1], logits[plane], interpolation=cv2.INTER_LINEAR)
+        return logits[:, :, :height, :width]
 
 
-def best_class(scores: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    """The argmax of (C, h, w) scores after resizing them to (height, width), one plane at a time."""
-    mask = np.zeros(size, np.uint8)
-    best = np.zeros(size, np.float32)
-    for index in range(1, len(scores)):
-        # Resizing is linear, so resizing each lead over class 0 saves one plane.
-        lead = cv2.resize(scores[index] - scores[0], size[::-1], interpolation=cv2.INTER_LINEAR)
-        np.maximum(mask, (lead > best).view(np.uint8) * np.uint8(index), out=mask)
-        np.maximum(best, lead, out=best)
-    return mask
+def working_size(width: int, height: int, resize: Mapping[str, Any]) -> tuple[int, int]:
+    scale = np.broadcast_to(resize["scale"], 2).tolist()
+    if not resize.get("keep_ratio"):
+        return scale[0], scale[1]
+    factor = min(max(scale) / max(width, height), min(scale) / min(width, height))
+    return max(int(width * factor + 0.5), 1), max(int(height * factor + 0.5), 1)

@@ -15,24 +15,18 @@ from ..errors import UserError, require
 from ..files import atomic
 from ..models.pretrained import HUB, load_backbone, supplied_copy
 from ..models.weights import load_weights, read_checkpoint, weights_of
-from ..run_folder import checkpoint_of
+from ..run_folder import model_file
 from .description import DESCRIPTION_KEY, build_network, description_in
+from .engines.exported import SUFFIXES
 
 PACKED = ".safetensors"
-
-
-def model_file(model: str | Path) -> Path:
-    """A ready model's name always means that model. `./water` is a folder."""
-    if isinstance(model, str) and model in ready_models():
-        return ready_models()[model]
-    if not Path(model).exists():
-        raise UserError(f"{model} is not a run folder, a model file or a ready model ({', '.join(ready_models())}).")
-    return checkpoint_of(Path(model))
 
 
 def read_model(model: str | Path) -> tuple[EncoderDecoder, dict[str, Any]]:
     """The segmentor with its weights, and its description."""
     path = model_file(model)
+    if path.suffix in SUFFIXES:
+        raise UserError(f"{path} is an export, which can only predict. Give the model that it came from.")
     checkpoint = read_checkpoint(path)
     packed = path.suffix == PACKED
     description = description_in({"meta": _metadata(path)} if packed else checkpoint, str(path))

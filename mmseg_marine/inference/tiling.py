@@ -8,6 +8,14 @@ from typing import Callable
 
 import numpy as np
 
+_WHOLE_IMAGE_PIXELS = 2**20
+TILING = dict(crop_size=(512, 512), stride=(448, 448))
+
+
+def tiling_for(height: int, width: int) -> dict[str, tuple[int, int]] | None:
+    """How to cut an image that is too large for one pass."""
+    return TILING if height * width > _WHOLE_IMAGE_PIXELS else None
+
 
 def tile_starts(length: int, tile: int, stride: int) -> list[int]:
     """Evenly spread, at most `stride` apart, from one end to the other."""

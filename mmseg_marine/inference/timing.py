@@ -5,18 +5,23 @@ from __future__ import annotations
 import time
 from itertools import chain, islice, repeat
 from pathlib import Path
+from typing import Callable
 
+import numpy as np
 import torch
-from mmengine import Config
+from mmengine import Config, ConfigDict
 from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import init_default_scope
 from mmengine.runner import Runner
+from mmseg.apis import inference_model
 from mmseg.models import EncoderDecoder
 from mmseg.registry import MODELS
 from torch.utils.flop_counter import FlopCounterMode
 
 from ..models.weights import load_weights, read_checkpoint, weights_of
 from ..run_folder import checkpoint_of
+from .stored import read_model
+from .tiling import tiling_for
 
 _WARM_UP = 5
 
@@ -28,14 +33,33 @@ def build_segmentor(cfg: Config) -> EncoderDecoder:
     return segmentor
 
 
-def count_operations(cfg: Config, height: int, width: int) -> tuple[int, int]:
+def count_operations(segmentor: EncoderDecoder, height: int, width: int) -> tuple[int, int]:
     """Parameters and multiply-accumulates at test time: with the config's padding, and without an auxiliary head."""
-    segmentor = build_segmentor(cfg).to("meta")
+    segmentor.to("meta").eval()
     segmentor.auxiliary_head = None
     divisor = (segmentor.data_preprocessor.test_cfg or {}).get("size_divisor") or 1
     with FlopCounterMode(display=False) as counter:
         segmentor(torch.zeros(1, 3, height + -height % divisor, width + -width % divisor, device="meta"))
     return sum(parameter.numel() for parameter in segmentor.parameters()), counter.get_total_flops() // 2
+
+
+def stock_predictor(path: Path) -> Callable[[np.ndarray], np.ndarray]:
+    """MMSeg's `inference_model` on a stored model, with the resizing and the tiles that our engines use."""
+    segmentor, description = read_model(path)
+    segmentor = revert_sync_batchnorm(segmentor).to("cuda" if torch.cuda.is_available() else "cpu")
+    segmentor.eval()
+    init_default_scope("mmseg")
+    options = description["resize"]
+    resize = [dict(options, type="Resize", scale=tuple(np.broadcast_to(options["scale"], 2).tolist()))] if options else []
+    segmentor.cfg = Config(dict(test_pipeline=[dict(type="LoadImageFromFile"), *resize, dict(type="PackSegInputs")]))
+    own_mode = ConfigDict({"mode": "whole", **(segmentor.test_cfg or {})})
+
+    def predict(image: np.ndarray) -> np.ndarray:
+        tiling = None if resize or own_mode.mode == "slide" else tiling_for(*image.shape[:2])
+        segmentor.test_cfg = ConfigDict(mode="slide", **tiling) if tiling else own_mode
+        return inference_model(segmentor, image).pred_sem_seg.data[0].cpu().numpy()
+
+    return predict
 
 
 def time_predictions(cfg: Config, checkpoint: Path, images: int) -> list[float]:

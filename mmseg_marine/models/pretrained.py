@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from pathlib import Path
 from urllib.parse import quote
@@ -11,6 +10,7 @@ from mmengine.runner import CheckpointLoader
 from torch import Tensor, nn
 
 from ..errors import UserError, require
+from ..files import cache_folder
 from .weights import load_weights, read_checkpoint, weights_of
 
 HUB = "hf://"
@@ -66,8 +66,7 @@ def _load_from_hub(filename: str, map_location: object = None) -> dict[str, Tens
 
 def supplied_copy(repository: str) -> Path:
     """Where `mmseg-marine fetch --from` keeps a file that stands in for a download."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mmseg-marine")
-    return cache / f"{quote(repository, safe='')}.safetensors"
+    return cache_folder() / f"{quote(repository, safe='')}.safetensors"
 
 
 def _download(repository: str) -> str:

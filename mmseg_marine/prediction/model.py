@@ -10,16 +10,14 @@ from typing import Union
 import cv2
 import numpy as np
 from PIL import Image, ImageOps
-from scipy.special import softmax
 
 from ..datasets.classes import IGNORED, find_class
 from ..datasets.images import read_image, same_aspect, to_rgb8
 from ..errors import UserError
-from ..inference.segmenter import Segmenter, best_class
+from ..inference.scores import best_class, probabilities
+from ..inference.segmenter import Segmenter
 from ..surface.camera import Camera
-from ..surface.obstacles import find_obstacles
 from ..surface.steadying import Steadier
-from ..surface.waterline import waterline_polyline
 from .frames import Frame, read_frames
 from .result import Result
 from .sources import Source, expand_sources
@@ -34,6 +32,7 @@ class Model:
     def __init__(self, segmenter: Segmenter) -> None:
         self.segmenter = segmenter
         self.classes = segmenter.classes
+        self.engine = segmenter.engine.name
         self._solid = find_class("background", self.classes)
         self._water = find_class("water", self.classes)
 
@@ -84,21 +83,11 @@ class Model:
     ) -> Result:
         size, scores = image.shape[:2], self.segmenter.logits(image)
         if steadier:
-            scores = np.log(steadier(image, softmax(scores, axis=0)) + 1e-12)
+            scores = np.log(steadier(image, probabilities(scores)) + 1e-12)
         mask = best_class(scores, size)
         if hull is not None:
             mask[_fitted(hull, size)] = IGNORED
-        counts = Image.fromarray(mask).histogram()[: len(self.classes)]
-        shares = {name: count / max(sum(counts), 1) for name, count in zip(self.classes, counts)}
-        result = Result(image, mask, self.classes, shares)
-        if self._water is not None and self._solid is not None:
-            result.water_share = shares[self.classes[self._water]]
-            result.waterline = waterline_polyline(mask == self._water, None if hull is None else mask == IGNORED)
-            # At the network's own size, which holds all that it saw.
-            seen = cv2.resize(mask, scores.shape[:0:-1], interpolation=cv2.INTER_NEAREST_EXACT)
-            probability = softmax(scores, axis=0)[self._solid]
-            result.obstacles = find_obstacles(seen == self._solid, seen == self._water, probability, size, camera)
-        return result
+        return Result(image, mask, self.classes, scores, camera)
 
 
 def read_hull(hull: Picture | None) -> np.ndarray | None:

@@ -1,13 +1,19 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 import cv2
 import numpy as np
+from PIL import Image
 
+from ..datasets.classes import IGNORED, find_class
+from ..inference.scores import probabilities
 from ..reports.overlays import overlay
-from ..surface.obstacles import Obstacle
+from ..surface.camera import Camera
+from ..surface.obstacles import Obstacle, find_obstacles
+from ..surface.waterline import waterline_polyline
 
 _LINE, _BOX = (255, 255, 255), (255, 230, 0)
 
@@ -16,23 +22,54 @@ _LINE, _BOX = (255, 255, 255), (255, 230, 0)
 class Result:
     """One prediction. `waterline`, `obstacles` and `water_share` are None unless the model has water.
 
+    What follows from the mask is worked out when it is first read, so that a mask alone costs nothing more.
+
     Attributes:
         image: The upright RGB input.
         mask: uint8 indices into `classes`, at the image's size; 255 under a hull mask.
-        waterline: (x, y) points from left to right.
+        logits: (C, h, w), at the size that the model works at.
         frame, time: In a video, the frame's number and its seconds from the start.
     """
 
     image: np.ndarray = field(repr=False)
     mask: np.ndarray = field(repr=False)
     classes: list[str]
-    shares: dict[str, float]
-    waterline: np.ndarray | None = field(default=None, repr=False)
-    obstacles: list[Obstacle] | None = None
-    water_share: float | None = None
+    logits: np.ndarray = field(repr=False)
+    camera: Camera | None = None
     source: str | None = None
     frame: int | None = None
     time: float | None = None
+
+    @cached_property
+    def shares(self) -> dict[str, float]:
+        counts = Image.fromarray(self.mask).histogram()[: len(self.classes)]
+        return {name: count / max(sum(counts), 1) for name, count in zip(self.classes, counts)}
+
+    @property
+    def water_share(self) -> float | None:
+        return None if self._water is None else self.shares[self.classes[self._water]]
+
+    @cached_property
+    def waterline(self) -> np.ndarray | None:
+        """(x, y) points from left to right."""
+        if self._water is None:
+            return None
+        hull = self.mask == IGNORED
+        return waterline_polyline(self.mask == self._water, hull if hull.any() else None)
+
+    @cached_property
+    def obstacles(self) -> list[Obstacle] | None:
+        if self._water is None:
+            return None
+        # At the network's own size, which holds all that it saw.
+        seen = cv2.resize(self.mask, self.logits.shape[:0:-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        solid = find_class("background", self.classes)
+        probability = probabilities(self.logits)[solid]
+        return find_obstacles(seen == solid, seen == self._water, probability, self.mask.shape, self.camera)
+
+    @property
+    def _water(self) -> int | None:
+        return None if find_class("background", self.classes) is None else find_class("water", self.classes)
 
     def overlay(self) -> np.ndarray:
         """The image with its classes, waterline and obstacles drawn on it."""

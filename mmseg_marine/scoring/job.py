@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Callable
+from typing import TYPE_CHECKING, Any, Callable
 
 import cv2
 import numpy as np
@@ -21,6 +21,9 @@ from ..evaluation.scorer import ImageCounts, Scorer
 from ..files import write_text
 from ..parallel import map_in_threads, with_progress
 from .predictions import PredictionFolder
+
+if TYPE_CHECKING:
+    from ..inference.segmenter import Segmenter
 
 _WORST = 6
 
@@ -79,10 +82,7 @@ def choose_split(folder: DataFolder, split: str | None) -> str:
     return split or next((name for name in ("test", "val") if name in folder.images_per_split), UNSPLIT)
 
 
-def evaluate_model(model: str, folder: DataFolder, split: str, device: str | None = None) -> Evaluation:
-    from ..inference.segmenter import Segmenter
-
-    segmenter = Segmenter.load(model, device)
+def evaluate_model(segmenter: Segmenter, folder: DataFolder, split: str) -> Evaluation:
     encoding = folder.encoding
     labelled = encoding.classes if encoding.named else name_label_classes(len(encoding.classes), segmenter.classes)
     bit_depth = max(folder.bit_depth, segmenter.bit_depth)

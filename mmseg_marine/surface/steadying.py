@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..evaluation.regions import dilate, erode
+from ..inference.scores import best_class
 
 _NEW_FRAME_WEIGHT = 0.4
 _JITTER_PX = 7
@@ -44,7 +45,7 @@ class Steadier:
         )
 
     def _blend(self, earlier: np.ndarray, current: np.ndarray) -> np.ndarray:
-        before, now = earlier.argmax(axis=0), current.argmax(axis=0)
+        before, now = best_class(earlier), best_class(current)
         if (before != now).mean() > _CUT:
             return current
         large = dilate(erode(before == self.obstacle, _JITTER_PX), _JITTER_PX)

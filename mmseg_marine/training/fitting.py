@@ -13,10 +13,10 @@ from ..datasets.folder import DataFolder
 from ..datasets.folder_dataset import with_our_loaders
 from ..datasets.samples import FolderOptions
 from ..errors import UserError
+from ..inference.tiling import TILING, tiling_for
 from .overrides import LOADERS, datasets_in
 from .repairs import heads_in, repair_heads, repair_pipeline
 
-_WHOLE_IMAGE_PIXELS = 2_500_000
 _WATER_EFFECTS = ("NearShore", "FloatingObjects", "WaterColour", "Glare")
 
 
@@ -72,10 +72,10 @@ def _class_names(folder: DataFolder, dataset: dict) -> list[str]:
 def _fit_test_mode(cfg: Config, folder: DataFolder) -> list[str]:
     resized = any(step["type"] == "Resize" for step in cfg.test_pipeline)
     whole = (cfg.model.get("test_cfg") or {}).get("mode") == "whole"
-    if resized or not whole or max(width * height for width, height in folder.sizes) <= _WHOLE_IMAGE_PIXELS:
+    if resized or not whole or not any(tiling_for(height, width) for width, height in folder.sizes):
         return []
-    cfg.model.test_cfg = dict(mode="slide", crop_size=(1024, 1024), stride=(896, 896))
-    return ["Large images are predicted in tiles of 1024×1024"]
+    cfg.model.test_cfg = dict(mode="slide", **TILING)
+    return ["Large images are predicted in tiles of {}×{}".format(*TILING["crop_size"])]
 
 
 def _adopt_runtime(cfg: Config) -> None:

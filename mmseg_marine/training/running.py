@@ -21,8 +21,7 @@ from ..datasets.folder import DataFolder, inspect_folder
 from ..datasets.samples import FolderOptions
 from ..errors import UserError
 from ..files import require_empty, write_text
-from ..inference.stored import model_file
-from ..run_folder import CONFIG, refuse_existing_run
+from ..run_folder import CONFIG, model_file, refuse_existing_run
 from .fitting import fit_config
 from .hooks import ProgressBarHook
 from .overrides import data_options, pretrained_options, schedule_options
@@ -103,7 +102,7 @@ def train(cfg: Config, out: Path) -> None:
     if "RANK" in os.environ:
         cfg.launcher = "pytorch"
     cfg.merge_from_dict(start_cpu_process_group())
-    runner = _quiet_runner(cfg)
+    runner = quiet_runner(cfg)
     if runner.rank == 0:
         # Without the state of this one launch, so that the stock tools can run it afresh.
         reusable = {key: value for key, value in cfg.items() if key not in ("work_dir", "launcher", "resume")}
@@ -114,7 +113,7 @@ def train(cfg: Config, out: Path) -> None:
         runner.train()
 
 
-def _quiet_runner(cfg: Config) -> Runner:
+def quiet_runner(cfg: Config) -> Runner:
     """mmengine's log goes to the run folder in full, and to standard error only from warnings up."""
     unnamed = Config(dict(cfg.items()))  # A config with a file name would be dumped over that file.
     # mmengine keeps loggers and visualisers by name, and would hand this run those of the one before.

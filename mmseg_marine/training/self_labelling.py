@@ -15,7 +15,8 @@ from ..datasets.classes import palette_for
 from ..datasets.labels.writing import write_mask
 from ..errors import UserError
 from ..files import atomic, write_text
-from ..inference.segmenter import Segmenter, best_class
+from ..inference.scores import best_class
+from ..inference.segmenter import Segmenter
 from ..parallel import with_progress
 from ..prediction.frames import read_frames
 from ..prediction.sources import Source, expand_sources
@@ -34,7 +35,7 @@ def label_footage(names: Sequence[str], teacher: str, out: Path, interval_s: flo
             Image.fromarray(cv2.resize(image, scores.shape[:0:-1], interpolation=cv2.INTER_AREA)).save(
                 partial, quality=95
             )
-        write_mask(out / "masks" / f"{name}.png", best_class(scores, scores.shape[1:]), palette_for(segmenter.classes))
+        write_mask(out / "masks" / f"{name}.png", best_class(scores), palette_for(segmenter.classes))
         count += 1
     write_text(out / "classes.txt", "\n".join(["# These masks are model-labelled.", *segmenter.classes, ""]))
     return count

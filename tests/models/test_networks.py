@@ -42,7 +42,7 @@ def test_baselines_are_stock_and_share_the_data_and_recipe(data):
 
 
 def test_assa_r50_is_the_size_that_the_paper_states():
-    parameters, operations = count_operations(load_config("assa_r50_beihai"), 480, 480)
+    parameters, operations = count_operations(build_segmentor(load_config("assa_r50_beihai")), 480, 480)
     assert parameters == pytest.approx(35.4e6, rel=0.05)
     assert operations == pytest.approx(71.2e9, rel=0.05)
 
@@ -104,5 +104,5 @@ def test_merging_the_adapters_changes_no_output():
     x = torch.randn(1, 3, 50, 70)
     before = backbone(x)
     assert [level.shape[2:] for level in before] == [(13, 18), (7, 9), (4, 5), (2, 3)]
-    backbone.merge_adapters()
+    backbone.prepare_for_prediction()
     torch.testing.assert_close(backbone(x), before, atol=1e-4, rtol=1e-4)

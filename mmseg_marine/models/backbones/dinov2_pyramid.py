@@ -85,8 +85,8 @@ class DINOv2Pyramid(StrictLoading):
         return combined
 
     @torch.no_grad()
-    def merge_adapters(self) -> None:
-        """Fold the adapters into the weights, for prediction. The module cannot be trained or saved afterwards."""
+    def prepare_for_prediction(self) -> None:
+        """Fold the adapters into the weights. The module cannot be trained or saved afterwards."""
         for name in self.adapted:
             layer = self.vit.get_submodule(name)
             layer.original_layer.weight += layer.scaling * layer.lora_up.weight @ layer.lora_down.weight
@@ -95,7 +95,7 @@ class DINOv2Pyramid(StrictLoading):
 
     def forward(self, x: Tensor) -> tuple[Tensor, ...]:
         def grid(stride: int) -> list[int]:
-            return [-(-side // stride) for side in x.shape[2:]]
+            return [(side + stride - 1) // stride for side in x.shape[2:]]
 
         shrunk = F.interpolate(x, [_PATCH * tokens for tokens in grid(_TOKEN_STRIDE)], mode="bilinear")
         levels = [

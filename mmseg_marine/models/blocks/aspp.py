@@ -36,6 +36,6 @@ class ASPP(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         local = [branch(x) for branch in self.branches]
-        # Adding to zeros, unlike expand, gives the memory format of the other branches.
-        context = torch.zeros_like(local[0]) + self.pooled(x.mean((2, 3), keepdim=True))
+        context = self.pooled(x.mean((2, 3), keepdim=True)).expand_as(local[0])
+        context = context.contiguous(memory_format=torch.channels_last)  # Or the concatenation leaves that format.
         return torch.cat([*local, context], dim=1)

@@ -39,4 +39,5 @@ class GCSA(nn.Module):
 def shuffle_channels(x: Tensor) -> Tensor:
     # Shuffling along the last axis keeps a channels-last tensor channels-last.
     pixels = x.permute(0, 2, 3, 1)
-    return pixels.unflatten(3, (SHUFFLE_GROUPS, -1)).transpose(3, 4).flatten(3).permute(0, 3, 1, 2)
+    groups = pixels.reshape(*pixels.shape[:3], SHUFFLE_GROUPS, -1)  # In an ONNX export, unflatten fixes the size.
+    return groups.transpose(3, 4).flatten(3).permute(0, 3, 1, 2)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import torch
 import torch.nn.functional as F
 from mmcv.cnn import ConvModule
 from torch import Tensor, nn
@@ -29,6 +30,6 @@ def double_conv(in_channels: int, out_channels: int, norm_cfg: dict) -> nn.Modul
 
 
 def resize_like(x: Tensor, target: Tensor, align_corners: bool = False) -> Tensor:
-    if x.shape[2:] == target.shape[2:]:
+    if x is target or (not torch.jit.is_tracing() and x.shape[2:] == target.shape[2:]):
         return x
     return F.interpolate(x, size=target.shape[2:], mode="bilinear", align_corners=align_corners)

@@ -30,6 +30,6 @@ class PSA(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         features = torch.cat([conv(part) for conv, part in zip(self.convs, x.chunk(len(KERNELS), dim=1))], dim=1)
-        squeezed = features.mean((2, 3)).unflatten(1, (len(KERNELS), -1))
+        squeezed = features.mean((2, 3)).reshape(x.shape[0], len(KERNELS), -1)
         attention = self.excite(squeezed).softmax(dim=1)
         return features * attention.flatten(1)[:, :, None, None].to(features.dtype)

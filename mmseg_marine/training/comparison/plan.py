@@ -16,12 +16,12 @@ from typing import Any, NamedTuple
 
 from mmengine import Config
 
-from ...catalog import load_config, packaged_configs, ready_models
+from ...catalog import is_config, load_config, packaged_configs
 from ...datasets.folder import DataFolder
 from ...datasets.samples import FolderOptions
 from ...errors import UserError
 from ...files import read_text, require_empty, write_text
-from ...inference.stored import model_file
+from ...run_folder import BEST, model_file
 from ..overrides import LOADERS
 from ..running import Recipe, fit_run
 from .recipe import set_working_size, share_recipe, space_checkpoints
@@ -58,7 +58,7 @@ class Run:
     """`cfg` is None for a model that was trained before. Its scores are still kept in `folder`."""
 
     folder: Path
-    model: str
+    model: Path
     replicate: Replicate
     cfg: Config | None = None
 
@@ -86,14 +86,16 @@ def plan_comparison(names: Sequence[str], folder: DataFolder, out: Path, setting
     if not (out / MARKER).is_file():
         require_empty(out)
     names = list(dict.fromkeys(config for name in names for config in suites().get(name, [name])))
-    configs = [name for name in names if not _is_trained_model(name)]
+    configs = [name for name in names if is_config(name)]
     has_test = "test" in folder.images_per_split
     if configs != names and not has_test:
         raise UserError(
             f"{folder.root} has no test split, so a finished model may have trained on the images that would be "
             "held out. Give the folder a test split, or name the model's config to train it again."
         )
-    folds = [(k, settings.folds) for k in range(settings.folds)] if settings.folds else [None if has_test else _HELD_OUT]
+    folds = (
+        [(k, settings.folds) for k in range(settings.folds)] if settings.folds else [None if has_test else _HELD_OUT]
+    )
     first_seed = settings.recipe.seed or 0
     replicates = [Replicate(first_seed + seed, fold) for seed in range(settings.seeds) for fold in folds]
     points = [dict(zip(settings.grid, values)) for values in product(*settings.grid.values())]
@@ -109,12 +111,15 @@ def plan_comparison(names: Sequence[str], folder: DataFolder, out: Path, setting
             cfg = _config(name, recipe, point, folder, settings)
             parent = out / "runs" / key / _file_name(title)
             candidates[title] = [_run(parent / replicate.name, cfg, replicate) for replicate in replicates]
-        finished = {"": [Run(out / "runs" / key, name, Replicate(0, None))]}
-        entries.append(Entry(name, label, candidates or finished))
+        if not candidates:
+            candidates = {"": [Run(out / "runs" / key, model_file(name), Replicate(0, None))]}
+        entries.append(Entry(name, label, candidates))
     for run in (run for entry in entries for runs in entry.candidates.values() for run in runs):
         saved = run.folder / PLAN
         if run.cfg is not None and saved.exists() and json.loads(read_text(saved)) != _identity(run, folder):
-            raise UserError(f"{run.folder} was trained with other settings or data. Choose another --out, or delete it.")
+            raise UserError(
+                f"{run.folder} was trained with other settings or data. Choose another --out, or delete it."
+            )
     return entries
 
 
@@ -135,12 +140,6 @@ def _identity(run: Run, folder: DataFolder) -> dict[str, Any]:
         del portable[loader]["dataset"]["data_root"]
     text = json.dumps(portable, sort_keys=True, default=repr)
     return dict(format=FORMAT, config=hashlib.sha256(text.encode()).hexdigest(), data=fingerprint(folder))
-
-
-def _is_trained_model(name: str) -> bool:
-    if name in packaged_configs() or Path(name).suffix == ".py":
-        return False
-    return (name in ready_models() or Path(name).exists()) and bool(model_file(name))
 
 
 def _keys_and_labels(names: Sequence[str]) -> list[tuple[str, str]]:
@@ -181,4 +180,4 @@ def _run(folder: Path, shared: Config, replicate: Replicate) -> Run:
     cfg.randomness.seed = replicate.seed
     for loader in LOADERS if replicate.fold else ():
         cfg[loader].dataset.fold = replicate.fold
-    return Run(folder, str(folder), replicate, cfg)
+    return Run(folder, folder / BEST, replicate, cfg)

@@ -53,7 +53,9 @@ def set_working_size(cfg: Config, size: tuple[int, int], image_size: tuple[int, 
                 steps.insert(kinds.index("LoadLabel") + (loader == "train_dataloader"), resize)
             for step in steps:
                 if step.get("crop_size"):
-                    step["crop_size"] = tuple(max(round(s * factor / _DIVISOR), 2) * _DIVISOR for s in step["crop_size"])
+                    step["crop_size"] = tuple(
+                        max(round(s * factor / _DIVISOR), 2) * _DIVISOR for s in step["crop_size"]
+                    )
     cfg.test_pipeline = cfg.test_dataloader.dataset.pipeline
 
 

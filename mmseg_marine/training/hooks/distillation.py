@@ -10,7 +10,8 @@ from torch import Tensor, nn
 
 from ...datasets.alignment import align_classes
 from ...errors import UserError
-from ...inference.segmenter import Segmenter
+from ...inference.engines.choosing import read_network
+from ...run_folder import model_file
 from .access import segmentor_of
 
 
@@ -32,16 +33,16 @@ class DistillationHook(Hook):
     def before_train(self, runner: Runner) -> None:
         student = segmentor_of(runner)
         device = next(student.parameters()).device
-        teacher = Segmenter.load(self.teacher, str(device))
+        network, teacher = read_network(model_file(self.teacher))
         classes = list(runner.train_dataloader.dataset.metainfo["classes"])
-        alignment = align_classes(classes, teacher.classes)
+        alignment = align_classes(classes, teacher["classes"])
         if alignment.classes != classes:
             raise UserError(
-                f"The teacher has the classes {', '.join(teacher.classes)}, and cannot teach {', '.join(classes)}."
+                f"The teacher has the classes {', '.join(teacher['classes'])}, and cannot teach {', '.join(classes)}."
             )
-        self.network = teacher.network.requires_grad_(False)
+        self.network = network.to(device).to(memory_format=torch.channels_last)
         self.to_student = (
-            F.one_hot(torch.tensor(alignment.from_model[: len(teacher.classes)]).long(), len(classes))
+            F.one_hot(torch.tensor(alignment.from_model[: len(teacher["classes"])]).long(), len(classes))
             .float()
             .to(device)
         )
@@ -58,7 +59,8 @@ class DistillationHook(Hook):
         with torch.no_grad():
             pixels = kwargs["inputs"] * getattr(preprocessor, "std", 1) + getattr(preprocessor, "mean", 0)
             pixels = pixels if preprocessor.channel_conversion else pixels.flip(1)
-            taught = F.interpolate(self.network(pixels.permute(0, 2, 3, 1)), self.logits.shape[2:], mode="bilinear")
+            taught = self.network.at_input_size(self.network(pixels.permute(0, 2, 3, 1)), *pixels.shape[2:])
+            taught = F.interpolate(taught, self.logits.shape[2:], mode="bilinear")
         with torch.autocast(taught.device.type, enabled=False):
             wanted = (taught / self.temperature).permute(0, 2, 3, 1).softmax(dim=3) @ self.to_student
             learned = (self.logits.float() / self.temperature).permute(0, 2, 3, 1).log_softmax(dim=3)

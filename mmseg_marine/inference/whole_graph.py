@@ -1,0 +1,64 @@
+"""Everything from an image to its mask as one module, so that an export leaves no preprocessing to its user."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from .network import PixelsToScores
+
+
+class ImageToMask(nn.Module):
+    """uint8 RGB (N, H, W, 3) -> a uint8 mask (N, H, W) and probabilities (N, C, H, W).
+
+    It is written for tracing: sizes stay tensors, and positions stay whole numbers, which no engine rounds.
+    """
+
+    def __init__(self, network: PixelsToScores, facts: Mapping[str, Any]) -> None:
+        super().__init__()
+        self.network = network
+        self.resize, self.class_count = facts["resize"], len(facts["classes"])
+        self.eval()
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        pixels = self._resized(image) if self.resize else image
+        logits = self.network.at_input_size(self.network(pixels), *pixels.shape[1:3])
+        if self.resize:
+            logits = F.interpolate(logits, image.shape[1:3], mode="bilinear")
+        # Comparing planes is several times faster than the runtimes' ArgMax over so few channels.
+        best, mask = torch.max(logits[:, 0], logits[:, 1]), (logits[:, 1] > logits[:, 0]).int()
+        for index in range(2, self.class_count):
+            mask = torch.where(logits[:, index] > best, torch.tensor(index, dtype=torch.int32), mask)
+            best = torch.max(best, logits[:, index])
+        return mask.to(torch.uint8), logits.softmax(dim=1)
+
+    def _resized(self, image: Tensor) -> Tensor:
+        scale = self.resize["scale"]
+        scale = (scale, scale) if isinstance(scale, int) else scale
+        one = torch.ones((), dtype=torch.long)
+        height, width = one * image.shape[1], one * image.shape[2]
+        size: Any = one * scale[1], one * scale[0]
+        if self.resize.get("keep_ratio"):
+            long, short = torch.max(height, width), torch.min(height, width)
+            by_long = max(scale) * short < min(scale) * long
+            above, below = torch.where(by_long, one * max(scale), one * min(scale)), torch.where(by_long, long, short)
+            size = [torch.max((2 * side * above + below) // (2 * below), one) for side in (height, width)]
+        mode = self.resize.get("interpolation", "bilinear")
+        if mode == "area":
+            rows = _box_filtered(image, height, size[0])
+            return _box_filtered(rows.transpose(1, 2), width, size[1]).transpose(1, 2).round()
+        resized = F.interpolate(image.permute(0, 3, 1, 2).float(), size, mode=mode.replace("lanczos", "bicubic"))
+        return resized.permute(0, 2, 3, 1).round().clamp(0, 255)
+
+
+def _box_filtered(image: Tensor, old: Any, new: Any) -> Tensor:
+    """OpenCV's INTER_AREA along axis 1, which ONNX lacks. An old pixel is `new` units long, and a new one `old`."""
+    starts = torch.arange(new)[:, None] * old
+    sources = starts // new + torch.arange((old + new - 1) // new + (old % new != 0).long())
+    overlaps = torch.min((sources + 1) * new, starts + old) - torch.max(sources * new, starts)
+    weights = overlaps.clamp(min=0).float() / old.float()
+    return (image[:, torch.min(sources, old - 1)].float() * weights[:, :, None, None]).sum(dim=2)
