@@ -88,5 +88,6 @@ _find_packages_without_pkg_resources()
 
 # Building a model gives these every time. The first recommends the one-channel path, which is broken.
 warnings.filterwarnings("ignore", message="For binary segmentation, we suggest", module="mmseg")
+warnings.filterwarnings("ignore", message="Default ``avg_non_ignore``", module="mmseg")
 warnings.filterwarnings("ignore", message="In MMCV v1.4.4, we modified", module="mmcv")
 warnings.filterwarnings("ignore", message="``build_loss`` would be deprecated", module="mmseg")

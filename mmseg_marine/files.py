@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -38,6 +39,15 @@ def read_lines(path: Path) -> list[str]:
     """Stripped lines, without blank ones and `#` comments."""
     lines = (line.strip() for line in read_text(path).splitlines())
     return [line for line in lines if line and not line.startswith("#")]
+
+
+def digest_of(paths: Iterable[Path], label: str = "") -> str:
+    digest = hashlib.sha256(label.encode())
+    for path in paths:
+        with path.open("rb") as file:
+            while chunk := file.read(2**20):
+                digest.update(chunk)
+    return digest.hexdigest()
 
 
 def cache_folder() -> Path:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Callable
 
 from ..errors import UserError
 from ..hardware import ENGINES
+from ..reports.tables import Table
 
 if TYPE_CHECKING:
     from ..datasets.samples import FolderOptions
@@ -103,12 +104,8 @@ def show(*lines: str) -> None:
     print(printable("\n".join(lines)), flush=True)
 
 
-def cell(value: object) -> str:
-    return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
-
-
 def show_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = [list(heading), *([cell(value) for value in row] for row in rows)]
+    table = Table(heading, list(rows)).cells
     widths = [max(map(len, column)) for column in zip(*table)]
     for first, *others in table:
         show(

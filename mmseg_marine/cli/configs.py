@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from ..catalog import load_config, packaged_configs, ready_models
+from ..suites import suites
 from .common import add_command, show
 
 
@@ -23,6 +24,7 @@ def _list(args: argparse.Namespace) -> None:
     configs = packaged_configs()
     for title, names in groupby(sorted(configs, key=family), key=family):
         show(f"{title}:", *(f"  {name}" for name in names))
+    show("suites, for `compare`:", *(f"  {name}" for name in suites()))
 
 
 def _config(args: argparse.Namespace) -> None:

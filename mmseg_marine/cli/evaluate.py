@@ -7,7 +7,8 @@ from typing import Any
 
 from ..errors import UserError
 from ..files import require_empty
-from .common import add_command, add_engine_options, add_folder_options, cell, folder_options, say, show, show_table
+from ..reports.tables import cell
+from .common import add_command, add_engine_options, add_folder_options, folder_options, say, show, show_table
 
 
 def add_to(commands: Any) -> None:

@@ -25,7 +25,7 @@ def add_to(commands: Any) -> None:
     add_folder_options(parser)
 
 
-def add_recipe_options(parser: argparse.ArgumentParser) -> None:
+def add_recipe_options(parser: Any) -> None:
     parser.add_argument("--iters", type=positive, metavar="N", help="rescale the whole schedule to N iterations")
     parser.add_argument("--pretrained", metavar="FILE", help="backbone weights: a file, hf://OWNER/NAME, or none")
 

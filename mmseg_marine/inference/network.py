@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from math import gcd
+
+import numpy as np
 import torch
 import torch.nn.functional as F
 from mmengine.model import revert_sync_batchnorm
 from mmseg.models import EncoderDecoder
 from mmseg.models.decode_heads.decode_head import BaseDecodeHead
+from mmseg.models.utils import Upsample
 from torch import Tensor, nn
+
+_VECTOR_WIDTH = 16
 
 
 class PixelsToScores(nn.Module):
@@ -25,8 +31,7 @@ class PixelsToScores(nn.Module):
         self.segmentor = revert_sync_batchnorm(segmentor)
         self.segmentor.auxiliary_head = None
         for module in list(self.segmentor.modules()):
-            if hasattr(module, "prepare_for_prediction"):
-                module.prepare_for_prediction()
+            _simplify(module)
         preprocessor, head = segmentor.data_preprocessor, segmentor.decode_head
         # MMSeg's pipelines are BGR, so a model that does not convert wants BGR.
         self.wants_bgr = not preprocessor.channel_conversion
@@ -54,3 +59,26 @@ class PixelsToScores(nn.Module):
 
     def at_input_size(self, logits: Tensor, height: int, width: int) -> Tensor:
         return F.interpolate(logits, (self.padded(height), self.padded(width)), mode="bilinear")[:, :, :height, :width]
+
+
+def _simplify(module: nn.Module) -> None:
+    """Rewrites a layer into one that gives the same results faster, or in any engine."""
+    if hasattr(module, "prepare_for_prediction"):
+        module.prepare_for_prediction()  # type: ignore[operator]
+    for name, child in module.named_children():
+        # MMSeg's computes its size in Python, which would fix that size in a converted graph.
+        if type(child) is Upsample and child.size is None and np.all(np.mod(child.scale_factor, 1) == 0):
+            setattr(module, name, nn.Upsample(None, child.scale_factor, child.mode, child.align_corners))
+    if type(module) is nn.Conv2d and 1 < module.groups < max(module.in_channels, module.out_channels):
+        _widen_groups(module)
+
+
+@torch.no_grad()
+def _widen_groups(conv: nn.Conv2d) -> None:
+    """Joins narrow groups, with zeros between them. A group with fewer outputs than a vector has wastes the rest."""
+    outputs, inputs = conv.out_channels // conv.groups, conv.in_channels // conv.groups
+    joined = gcd(conv.groups, max(_VECTOR_WIDTH // outputs, 1))
+    weight = conv.weight.new_zeros(conv.out_channels, joined, inputs, *conv.kernel_size)
+    channels = torch.arange(conv.out_channels)
+    weight[channels, channels // outputs % joined] = conv.weight
+    conv.weight, conv.groups = nn.Parameter(weight.flatten(1, 2)), conv.groups // joined

@@ -50,7 +50,9 @@ def stock_predictor(path: Path) -> Callable[[np.ndarray], np.ndarray]:
     segmentor.eval()
     init_default_scope("mmseg")
     options = description["resize"]
-    resize = [dict(options, type="Resize", scale=tuple(np.broadcast_to(options["scale"], 2).tolist()))] if options else []
+    resize = (
+        [dict(options, type="Resize", scale=tuple(np.broadcast_to(options["scale"], 2).tolist()))] if options else []
+    )
     segmentor.cfg = Config(dict(test_pipeline=[dict(type="LoadImageFromFile"), *resize, dict(type="PackSegInputs")]))
     own_mode = ConfigDict({"mode": "whole", **(segmentor.test_cfg or {})})
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 import matplotlib
 import numpy as np
@@ -22,13 +23,26 @@ _STYLE: Any = {"text.parse_math": False, "font.size": 9, "axes.spines.top": Fals
 
 
 @contextmanager
-def figure_at(path: Path, width: float, height: float) -> Iterator[Figure]:
+def _figure(width: float, height: float) -> Iterator[Figure]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="Glyph")
-        figure = Figure(figsize=(width, height), dpi=110, layout="constrained")
+        yield Figure(figsize=(width, height), dpi=110, layout="constrained")
+
+
+@contextmanager
+def figure_at(path: Path, width: float, height: float) -> Iterator[Figure]:
+    with _figure(width, height) as figure:
         yield figure
         with atomic(path) as partial:
             figure.savefig(partial)
+
+
+def chart(draw: Callable[[Any], None], width: float, height: float) -> bytes:
+    """A PNG of what `draw` puts on a pair of axes."""
+    with _figure(width, height) as figure, io.BytesIO() as file:
+        draw(figure.subplots())
+        figure.savefig(file, dpi=150)
+        return file.getvalue()
 
 
 def class_colours(classes: Sequence[str]) -> dict[str, Any]:

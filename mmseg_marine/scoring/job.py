@@ -20,6 +20,7 @@ from ..evaluation.pixels import pixel_scores
 from ..evaluation.scorer import ImageCounts, Scorer
 from ..files import write_text
 from ..parallel import map_in_threads, with_progress
+from ..reports.overlays import Example, shrink_example
 from .predictions import PredictionFolder
 
 if TYPE_CHECKING:
@@ -38,9 +39,10 @@ class Evaluation:
         alignment: Alignment,
         predict: Callable[[Sample, tuple[int, ...]], np.ndarray],
         in_threads: bool,
+        samples: Sequence[Sample] | None = None,
     ) -> None:
         self.folder, self.alignment, self.predict = folder, alignment, predict
-        self.samples = folder.split(split)
+        self.samples = samples or folder.split(split)
         self.scorer = Scorer(alignment.classes)
         if in_threads:
             self.counts = list(map_in_threads(self._count, self.samples, label="Scoring"))
@@ -56,15 +58,14 @@ class Evaluation:
 
     def write(self, out: Path) -> None:
         from ..reports.evaluation import draw_confusion, draw_examples
-        from ..reports.overlays import Example, shrink_example
 
-        examples = [
-            shrink_example(Example(sample.name, read_image(sample.image, self.folder.bit_depth), *self._masks(sample)))
-            for sample in (self.samples[position] for position in self._worst())
-        ]
+        examples = [shrink_example(self.example(self.samples[position])) for position in self._worst()]
         write_text(out / "scores.json", json.dumps(self.scores, indent=2))
         draw_confusion(out / "confusion.png", np.array(self.scores["confusion"]), self.alignment.classes)
         draw_examples(out / "worst.png", examples, self.alignment.classes)
+
+    def example(self, sample: Sample) -> Example:
+        return Example(sample.name, read_image(sample.image, self.folder.bit_depth), *self._masks(sample))
 
     def _masks(self, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
         label = cv2.LUT(read_label(sample, self.folder.encoding.table), self.alignment.from_label)
@@ -82,15 +83,21 @@ def choose_split(folder: DataFolder, split: str | None) -> str:
     return split or next((name for name in ("test", "val") if name in folder.images_per_split), UNSPLIT)
 
 
-def evaluate_model(segmenter: Segmenter, folder: DataFolder, split: str) -> Evaluation:
+def alignment_for(segmenter: Segmenter, folder: DataFolder) -> Alignment:
     encoding = folder.encoding
     labelled = encoding.classes if encoding.named else name_label_classes(len(encoding.classes), segmenter.classes)
+    return align_classes(labelled, segmenter.classes)
+
+
+def evaluate_model(
+    segmenter: Segmenter, folder: DataFolder, split: str, samples: Sequence[Sample] | None = None
+) -> Evaluation:
     bit_depth = max(folder.bit_depth, segmenter.bit_depth)
 
     def predict(sample: Sample, size: tuple[int, ...]) -> np.ndarray:
         return segmenter.mask(read_image(sample.image, bit_depth))
 
-    return Evaluation(folder, split, align_classes(labelled, segmenter.classes), predict, in_threads=False)
+    return Evaluation(folder, split, alignment_for(segmenter, folder), predict, False, samples)
 
 
 def evaluate_predictions(root: Path, folder: DataFolder, split: str) -> Evaluation:

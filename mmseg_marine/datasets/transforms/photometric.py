@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -51,8 +52,13 @@ class RayleighNoise(BaseTransform):
     def transform(self, results: dict) -> dict:
         if np.random.random() < self.prob:
             image = results["img"]
-            unit = (np.random.rayleigh(size=image.shape[:2]) - np.sqrt(np.pi / 2)) / np.sqrt(2 - np.pi / 2)
+            unit = rayleigh_noise(np.random, image.shape[:2])
             noise = (np.random.uniform(*self.sigma) * unit).astype(np.float32)
             noisy = image + (noise[..., None] if image.ndim == 3 else noise)
             results["img"] = np.rint(noisy).clip(0, 255).astype(np.uint8)
         return results
+
+
+def rayleigh_noise(rng: Any, shape: tuple[int, ...]) -> np.ndarray:
+    """With a mean of 0 and a standard deviation of 1."""
+    return (rng.rayleigh(size=shape) - np.sqrt(np.pi / 2)) / np.sqrt(2 - np.pi / 2)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import shutil
 import tempfile
@@ -11,7 +10,7 @@ from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from ...files import cache_folder
+from ...files import cache_folder, digest_of
 
 _LIMIT_BYTES = 2 * 2**30
 _PACKAGE = Path(__file__).parents[2]
@@ -19,13 +18,9 @@ _PACKAGE = Path(__file__).parents[2]
 
 def entry_for(model: Path, engine: str) -> Path:
     """Named after everything that shapes the graph: the weights, the engine, and our layers' code."""
-    digest = hashlib.sha256(f"{engine} {version(engine.partition('-')[0])}".encode())
-    code = [*(_PACKAGE / "models").rglob("*.py"), *(_PACKAGE / "inference").rglob("*.py")]
-    for path in [model, *sorted(code)]:
-        with path.open("rb") as file:
-            while chunk := file.read(2**20):
-                digest.update(chunk)
-    return cache_folder() / "engines" / digest.hexdigest()[:32]
+    code = sorted([*(_PACKAGE / "models").rglob("*.py"), *(_PACKAGE / "inference").rglob("*.py")])
+    digest = digest_of([model, *code], f"{engine} {version(engine.partition('-')[0])}")
+    return cache_folder() / "engines" / digest[:32]
 
 
 @contextmanager

@@ -22,10 +22,10 @@ from ...datasets.samples import FolderOptions
 from ...errors import UserError
 from ...files import read_text, require_empty, write_text
 from ...run_folder import BEST, model_file
+from ...suites import suites
 from ..overrides import LOADERS
 from ..running import Recipe, fit_run
 from .recipe import set_working_size, share_recipe, space_checkpoints
-from .suites import suites
 
 FORMAT = 1
 MARKER, PLAN, TRAINED = "comparison.json", "plan.json", "trained"

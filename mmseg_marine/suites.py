@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...catalog import packaged_configs
+from .catalog import packaged_configs
 
 _BASELINES = ("fcn_r50", "unet", "deeplabv3_r50", "deeplabv3plus_r50")
 _SURFACE_SETS = ("beihai", "usvinland", "mastr1325")
