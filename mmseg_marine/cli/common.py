@@ -56,6 +56,15 @@ def natural(text: str) -> int:
     return 0 if text == "0" else positive(text)
 
 
+def between(low: float, high: float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not low <= float(text) <= high:
+            raise argparse.ArgumentTypeError(f"{text} is not from {low} to {high}")
+        return float(text)
+
+    return number
+
+
 def size(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"(\d+)(?:[x×](\d+))?", text.lower())
     if not match:

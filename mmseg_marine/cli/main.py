@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 
-from . import check, compare, configs, distill, evaluate, models, predict, simulate, speed, train
+from . import check, compare, configs, distill, evaluate, models, predict, simulate, speed, survey, train
 from .common import user_errors
 
 
@@ -15,7 +15,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (predict, check, train, evaluate, compare, distill, speed, simulate, configs, models):
+    for module in (predict, survey, check, train, evaluate, compare, distill, speed, simulate, configs, models):
         module.add_to(commands)
     args = parser.parse_args(arguments)
     with user_errors():

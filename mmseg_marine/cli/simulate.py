@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from .common import add_command, natural, positive, show, size
+from ..errors import UserError
+from .common import add_command, between, natural, positive, show, size
 
 
 def add_to(commands: Any) -> None:
@@ -17,9 +18,28 @@ def add_to(commands: Any) -> None:
     parser.add_argument("--no-sky", action="store_true", help="label the sky as background, as USVInland does")
     parser.add_argument("--dense", action="store_true", help="sonar: wrecks that touch and overlap in every image")
     parser.add_argument("--seabed", type=Path, metavar="DIR", help="sonar: mix in this data folder's training images")
+    log = parser.add_argument_group("sonar: an XTF log, with its wrecks in targets.csv, in place of images")
+    log.add_argument("--xtf", action="store_true")
+    log.add_argument("--minutes", type=between(0.1, 1440), default=2.5, metavar="N", help="default: 2.5")
+    log.add_argument("--range", type=between(10, 500), default=50.0, metavar="M", help="default: 50")
+    log.add_argument("--heading", type=between(0, 360), default=30.0, metavar="DEG", help="default: 30")
+    log.add_argument("--turn", type=between(-120, 120), default=0.0, metavar="DEG", help="in a minute, to starboard")
+    log.add_argument("--layback", type=between(0, 1000), default=0.0, metavar="M")
+
+
+def _simulate_log(args: argparse.Namespace) -> None:
+    from ..simulation.sonar.log import write_survey_line
+    from ..simulation.sonar.voyage import Line
+
+    line = Line(60 * args.minutes, 4.0, args.heading, args.turn, args.layback, args.range, args.range / 5)
+    show(f"Generated a log with {write_survey_line(args.out, line, args.seed)} wrecks in {args.out}")
 
 
 def _simulate(args: argparse.Namespace) -> None:
+    if args.kind == "surface" and (args.xtf or args.dense or args.seabed):
+        raise UserError("--xtf, --dense and --seabed are for `simulate sonar`.")
+    if args.xtf:
+        return _simulate_log(args)
     from ..simulation.dataset import write_dataset
 
     counts = write_dataset(

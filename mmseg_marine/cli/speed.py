@@ -6,9 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..errors import UserError
 from ..hardware import ENGINES
-from .common import add_command, positive, say, show, show_table, size
+from .common import add_command, between, positive, say, show, show_table, size
 
 
 def add_to(commands: Any) -> None:
@@ -28,7 +27,9 @@ def add_to(commands: Any) -> None:
         action="append",
         help="may be repeated (default: all that run here)",
     )
-    bench.add_argument("--seconds", type=float, default=3.0, metavar="S", help="for each row (default: 3)")
+    bench.add_argument(
+        "--seconds", type=between(0.01, 3600), default=3.0, metavar="S", help="for each row (default: 3)"
+    )
     bench.add_argument("--json", action="store_true", help="print the rows as JSON")
     bench.add_argument("--training", type=Path, metavar="DIR", help="instead, time training configs on this folder")
     bench.add_argument("--batch-size", type=positive, metavar="N", help="for --training")
@@ -50,8 +51,6 @@ def _bench(args: argparse.Namespace) -> None:
     from ..hardware import describe_hardware
     from ..inference.benchmark import available_engines, time_models
 
-    if not 0 < args.seconds <= 3600:
-        raise UserError("--seconds takes a time above 0 and up to 3600.")
     rows: list[Any] = []
     if args.training:
         from ..training.throughput import time_training

@@ -14,7 +14,7 @@ from .engines import Engine
 from .engines.choosing import open_engine, requested_engine
 from .engines.exported import SUFFIXES, open_export
 from .scores import best_class
-from .tiling import blended_scores, tiling_for
+from .tiling import TILING, blended_scores, tiling_for
 
 _INTERPOLATIONS = dict(
     nearest=cv2.INTER_NEAREST,
@@ -50,9 +50,17 @@ class Segmenter:
     def logits(self, image: np.ndarray) -> np.ndarray:
         """(C, h, w), at the size that the model works at."""
         image = self.resized(image)
-        if tiling := self.facts["tiling"] or (None if self.facts["resize"] else tiling_for(*image.shape[:2])):
-            return blended_scores(image, self._run, tiling["crop_size"], tiling["stride"], self.engine.batch_pixels)
+        if self.facts["tiling"] or (not self.facts["resize"] and tiling_for(*image.shape[:2])):
+            return self.tiled_logits(image)
         return self._run(image[None])[0]
+
+    def tiled_logits(self, image: np.ndarray) -> np.ndarray:
+        """(C, H, W), at the image's own scale, in tiles of a size that the model knows."""
+        tiling = self.facts["tiling"] or TILING
+        if self.facts["resize"] and not self.facts["tiling"]:
+            side = int(np.min(self.facts["resize"]["scale"]))
+            tiling = dict(crop_size=(side, side), stride=(side * 3 // 4,) * 2)
+        return blended_scores(image, self._run, tiling["crop_size"], tiling["stride"], self.engine.batch_pixels)
 
     def mask(self, image: np.ndarray) -> np.ndarray:
         return best_class(self.logits(image), image.shape[:2])

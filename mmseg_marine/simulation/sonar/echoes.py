@@ -26,7 +26,7 @@ def insonify(
     """
     relief, reflectivity, footprints = surface
     power, position = _returns(ground_range, altitude - relief, bin_of, lambert)
-    flat, flat_position = _returns(ground_range, np.broadcast_to(altitude, (len(relief), 1))[:1], bin_of, lambert)
+    flat, flat_position = _returns(ground_range, np.atleast_2d(altitude), bin_of, lambert)
     expected = _binned(flat, flat_position, bins)
     # The water column has no flat seabed to compare with, so what rises into it takes the level of the first return.
     expected = np.maximum.accumulate(expected[:, ::-1], axis=1)[:, ::-1].clip(1e-12)

@@ -24,6 +24,10 @@ class Hull:
     relief: np.ndarray
     reflectivity: np.ndarray
 
+    @property
+    def beam(self) -> float:
+        return float(self.relief.any(axis=1).sum() * self.length / _CELLS)
+
     def cells_of(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         sin, cos = (np.float32(f(self.heading) * _CELLS / self.length) for f in (np.sin, np.cos))
         x, y = x - np.float32(self.x), y - np.float32(self.y)

@@ -1,0 +1,1 @@
+"""From side-scan logs, mosaics and pictures to contacts on a map."""
