@@ -12,6 +12,8 @@ model = dict(
         channels=16,
         loss_decode=[dict(type="PixelCrossEntropyLoss"), dict(type="ClassDiceLoss")],
     ),
+    # In windows much larger than its training crops, a transformer overlooks small wrecks.
+    test_cfg=dict(mode="slide", crop_size=(256, 256), stride=(192, 192)),
 )
 optim_wrapper = dict(
     optimizer=dict(lr=2e-3),

@@ -17,7 +17,7 @@ def add_to(commands: Any) -> None:
     parser.add_argument("--model", default="wreck", help="wreck (default), a run folder or a model file")
     parser.add_argument("--dataset", action="store_true", help="also write tiles and masks, to correct and train on")
     parser.add_argument("--frequency", choices=["high", "low"], default="high", help="of a log with two")
-    parser.add_argument("--pixel", type=between(0.02, 5), default=0.2, metavar="M", help="default: 0.2")
+    parser.add_argument("--pixel", type=between(0.02, 5), default=0.15, metavar="M", help="default: 0.15")
     add_engine_options(parser)
     place = parser.add_argument_group("navigation, in place of the log's own")
     place.add_argument("--crs", metavar="EPSG:N", help="of projected positions, such as EPSG:32619 for UTM 19 north")
@@ -61,8 +61,15 @@ def _survey(args: argparse.Namespace) -> int:
     contacts = survey.finish()
     if contacts:
         rows = [
-            [c.id, *(None if x is None else f"{x:.6f}" for x in (c.latitude, c.longitude)), c.confidence]
-            + [c.length_m, c.width_m, c.height_m, c.file]
+            [
+                c.id,
+                *(None if x is None else f"{x:.6f}" for x in (c.latitude, c.longitude)),
+                c.confidence,
+                c.length_m,
+                c.width_m,
+                c.height_m,
+                c.file,
+            ]
             for c in contacts[:_SHOWN]
         ]
         show_table(["id", "latitude", "longitude", "confidence", "length m", "width m", "height m", "file"], rows)

@@ -26,7 +26,7 @@ def track_bottom(sides: Sequence[np.ndarray], cell: float) -> np.ndarray:
     step[:, int(0.8 * width) + 1 :] = 0
     # The first large step, since the end of a shadow can be a larger one.
     strongest = step.max(axis=1, keepdims=True)
-    first = (step >= 0.5 * strongest).argmax(axis=1)
+    first = (step >= np.maximum(0.25 * strongest, _LEAST_STEP)).argmax(axis=1)
     nearby = np.minimum(first[:, None] + np.arange(window), width - 1)
     edge = first + np.take_along_axis(step, nearby, axis=1).argmax(axis=1)
     found = np.flatnonzero(strongest[:, 0] >= _LEAST_STEP)

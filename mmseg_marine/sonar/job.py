@@ -30,7 +30,7 @@ from .swaths import Swath, Waterfall, scratch_raster
 from .xtf import read_log
 
 _TILE = 512
-_USUAL_PIXEL_M = 0.2
+_USUAL_PIXEL_M = 0.15
 _REPORT_PIXELS = 2 * 10**7
 _TRACK_POINTS = 500
 

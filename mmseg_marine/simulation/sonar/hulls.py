@@ -36,17 +36,20 @@ class Hull:
 
 
 def whole_hull(rng: np.random.Generator, x: float, y: float, length: float, beam: float, height: float) -> Hull:
-    """An upright hull with a level deck, whose true size is known."""
-    along, across, half_beam = _outline(rng, beam / length, pointed=False)
-    inside = np.abs(across) < half_beam
-    relief = height * inside * (1 - 0.25 * _fittings(rng, inside.shape) * (np.abs(across) < 0.75 * half_beam))
-    reflectivity = 2.5 * np.exp(0.5 * smooth_noise(rng, along.shape, (8, 40), 2))
+    """An upright ship or barge with a level deck, whose true size is known."""
+    along, across, half_beam = _outline(rng, beam / length, pointed=rng.random() < 0.6)
+    holds = rng.uniform(0, 0.6) * _fittings(rng, along.shape) * (np.abs(across) < 0.75 * half_beam)
+    relief = height * (np.abs(across) < half_beam) * (1 - holds)
+    reflectivity = np.exp(rng.uniform(0.5, 1.8) + rng.uniform(0, 0.5) * smooth_noise(rng, along.shape, (8, 40), 2))
+    reflectivity = reflectivity.astype(np.float32)
     return Hull(x, y, rng.uniform(0, 2 * np.pi), length, relief.astype(np.float32), reflectivity)
 
 
 def wreck_pieces(rng: np.random.Generator, x: float, y: float, length: float) -> list[Hull]:
-    """A decayed hull of any kind, whole, half buried or broken in two."""
+    """A hull of any kind: intact, decayed, half buried or broken in two."""
     slenderness = rng.uniform(0.15, 0.38)
+    if rng.random() < 0.25:
+        return [whole_hull(rng, x, y, length, length * slenderness, length * slenderness * rng.uniform(0.15, 0.6))]
     along, across, half_beam = _outline(rng, slenderness, pointed=rng.random() < 0.85)
     shape = along.shape
     half_beam = half_beam + rng.uniform(0, 0.06) * smooth_noise(rng, shape, (2, 10), 3)

@@ -39,9 +39,11 @@ def sonar_scene(
     cell = _PIXEL * _log_uniform(rng, 0.7, 1.5)
     rows, columns = (extent / cell).astype(int) + 2
     seabed = random_seabed(rng, (rows, columns), cell)
-    count = rng.integers(3, 7) if dense else rng.choice(3, p=(0.3, 0.58, 0.12))
+    count = rng.integers(3, 7) if dense else rng.choice(4, p=(0.25, 0.5, 0.18, 0.07))
     for _ in range(count):
-        length = scale * (_log_uniform(rng, 0.25, 0.6) if dense else _log_uniform(rng, 0.2, 2.0))
+        length = scale * (
+            _log_uniform(rng, 0.25, 0.6) if dense else _log_uniform(rng, 0.17, 1.0 + (rng.random() < 0.5))
+        )
         across, down = rng.uniform(0.2, 0.8, 2) if dense else rng.uniform(0.03, 0.97, 2)
         pieces = wreck_pieces(rng, near + across * (far - near) - ground_range[0], down * extent[0], length)
         for piece in pieces:  # A sonar is flown well above what it passes.
@@ -72,7 +74,7 @@ def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 
 def _grain(rng: np.random.Generator, shape: tuple[int, ...]) -> np.ndarray:
     coarse = tuple(max(int(side / _log_uniform(rng, 1, 1.8)), 2) for side in shape)
-    grain = speckle(rng, coarse, _log_uniform(rng, 1.5, 25))
+    grain = speckle(rng, coarse, _log_uniform(rng, 1.5, 40))
     grain *= 1 + rng.uniform(2, 10) * (rng.random(coarse) < rng.choice([0, 0.002, 0.02]))  # Shells and gravel.
     return cv2.resize(grain, shape[::-1])
 
