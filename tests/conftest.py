@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 import torch
@@ -9,6 +11,9 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 # The networks here are so small that a second thread only waits.
 torch.set_num_threads(1)
+os.environ["OMP_NUM_THREADS"] = "1"
+# Converting each of them would take longer than running it. test_engines.py tries the other engines.
+os.environ["MMSEG_MARINE_ENGINE"] = "torch"
 
 
 @pytest.fixture(autouse=True)

@@ -21,6 +21,7 @@ def test_each_is_at_most_10_mb():
     assert {name: path.stat().st_size <= 10e6 for name, path in ready_models().items()} == {
         "water": True,
         "water-lite": True,
+        "wreck": True,
     }
 
 

@@ -1,8 +1,12 @@
+import cv2
 import numpy as np
 import pytest
-from support import cli
+import pyxtf
+from support import cli, scenes, write_folder
 
-from mmseg_marine.simulation.sonar import sonar_scene
+from mmseg_marine.datasets.folder import DataFolder
+from mmseg_marine.simulation.sonar.echoes import insonify
+from mmseg_marine.simulation.sonar.tile import sonar_scene
 
 
 @pytest.mark.parametrize(
@@ -16,7 +20,35 @@ def test_a_generated_folder_passes_the_check_and_repeats(tmp_path, kind, classes
     cli("simulate", kind, "--out", tmp_path / "a", status=2)
 
 
-def test_hulls_are_bright_and_their_shadows_are_not_labelled():
-    image, mask = sonar_scene(np.random.default_rng(0), 200, 200)
-    assert image[mask == 1].mean() > 1.3 * image[mask == 0].mean()
-    assert (image[mask == 0] < 15).sum() > 0.2 * mask.sum()
+def test_a_box_casts_the_shadow_of_similar_triangles_outside_its_mask():
+    # From 10 m up, a box 2 m high from 20 to 24 m has its top at slants of 21.5 to 25.3 m. Its shadow ends at
+    # 24 × 10 / 8 = 30 m, which is a slant of 31.6 m.
+    ground = np.arange(0, 50, 0.02, dtype=np.float32)
+    box = ((ground >= 20) & (ground < 24))[None]
+    power, mask = insonify(ground, 10.0, (2.0 * box, np.ones(box.shape), [box]), lambda slant: slant * 10, 480)
+    assert np.flatnonzero(mask[0])[[0, -1]] == pytest.approx([215, 253], abs=1)
+    assert 200 + np.flatnonzero(power[0, 200:] < 0.01)[[0, -1]] == pytest.approx([254, 315], abs=1.5)
+    assert power[0, :95].max() == 0 and power[0, 330:] == pytest.approx(1, abs=0.01)
+
+
+def test_dense_scenes_have_wrecks_that_touch():
+    masks = [sonar_scene(np.random.default_rng(seed), 128, 128, dense=True)[1] for seed in range(10)]
+    assert all(mask.any() for mask in masks)
+    assert np.median([cv2.connectedComponents(mask)[0] - 1 for mask in masks]) < 4.5
+
+
+def test_real_seabed_comes_from_the_training_split_only(tmp_path, monkeypatch):
+    for split, pairs in dict(train=scenes(8)[:6], test=scenes(8)[6:]).items():
+        write_folder(tmp_path / "real" / split, pairs)
+    read, splits = DataFolder.read, []
+    monkeypatch.setattr(DataFolder, "read", lambda self, sample: splits.append(sample.split) or read(self, sample))
+    cli("simulate", "sonar", "--out", tmp_path / "out", "--count", 30, "--size", 48, "--seabed", tmp_path / "real")
+    assert set(splits) == {"train"}
+
+
+def test_pyxtf_reads_a_generated_log(tmp_path):
+    cli("simulate", "sonar", "--xtf", "--out", tmp_path, "--minutes", 0.2, "--range", 15, "--layback", 7)
+    header, packets = pyxtf.xtf_read(str(tmp_path / "generated.xtf"), save_index=False)
+    pings = packets[pyxtf.XTFHeaderType.sonar]
+    assert b"Generated" in header.NoteString and (len(pings), pings[0].Layback) == (600, 7)
+    assert len((tmp_path / "targets.csv").read_text().splitlines()) == 2

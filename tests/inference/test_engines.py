@@ -1,0 +1,205 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import cv2
+import mmcv
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from mmseg.registry import MODELS
+from support import TINY, cli, scenes
+
+from mmseg_marine import UserError, load
+from mmseg_marine.catalog import load_config, ready_models
+from mmseg_marine.inference import export
+from mmseg_marine.inference.engines import cache, choosing, runtimes
+from mmseg_marine.inference.network import PixelsToScores
+from mmseg_marine.inference.scores import best_class
+from mmseg_marine.inference.segmenter import working_size
+from mmseg_marine.inference.timing import build_segmentor, stock_predictor
+from mmseg_marine.inference.whole_graph import _box_filtered
+
+IMAGES = [image for size in ((96, 80), (131, 77), (64, 150)) for image, _ in scenes(3, size)]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("MMSEG_MARINE_ENGINE")
+        yield
+
+
+def agreement(model, reference, images=IMAGES):
+    return np.mean([(model.predict(image).mask == reference.predict(image).mask).mean() for image in images])
+
+
+@pytest.mark.parametrize("engine", ["openvino", "openvino-fp32", "onnxruntime", "cuda"])
+def test_each_engine_agrees_with_pytorch_on_mixed_sizes(engine, trained_run):
+    if engine == "cuda" and not torch.cuda.is_available():
+        pytest.skip("there is no GPU")
+    model = load(trained_run, engine=engine)
+    assert model.engine.startswith(engine.partition("-")[0])
+    assert agreement(model, load(trained_run, engine="torch"), IMAGES + IMAGES[:1] * 12) >= 0.998
+
+
+def test_the_default_is_cached_and_survives_damage(trained_run, monkeypatch):
+    first = load(trained_run, "cpu")
+    assert first.engine.startswith("openvino")
+    with monkeypatch.context() as patch:
+        patch.setattr(choosing, "read_network", None)
+        assert agreement(load(trained_run, "cpu"), first) == 1
+    (cache.entry_for(trained_run / "best.pth", "openvino") / "graph.xml").write_text("<net")
+    for blob in cache.entry_for(trained_run / "best.pth", "openvino").glob("*.blob"):
+        blob.unlink()
+    assert agreement(load(trained_run, "cpu"), first) == 1
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(trained_run, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
+    assert load(trained_run, "cpu").engine.startswith("openvino")
+
+
+def test_a_warm_start_imports_neither_mmseg_nor_telemetry(trained_run, surface_data, tmp_path):
+    load(trained_run, "cpu")
+    arguments = ["predict", str(surface_data / "img_dir/test"), "--out", str(tmp_path), "--model", str(trained_run)]
+    program = (
+        "import sys; sys.argv[0] = 'mmseg-marine'; from mmseg_marine.cli.main import main; "
+        f"main({[*arguments, '--device', 'cpu']}); print(*(name for name, m in sys.modules.items() if m))"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    imported = {name.partition(".")[0] for name in done.stdout.split()}
+    assert "openvino" in imported
+    assert not imported & {"openvino_telemetry", "mmseg", "matplotlib", "nncf", "onnx", "rasterio", "av"}
+
+
+def test_the_ready_model_gives_what_stock_mmseg_gives():
+    image = scenes(1, (500, 290))[0][0]
+    stock = stock_predictor(ready_models()["water-lite"])(image[..., ::-1].copy())
+    assert (load("water-lite", engine="torch").predict(image).mask == stock).mean() > 0.9999
+
+
+@pytest.mark.parametrize(
+    ("config", "options"),
+    [
+        (TINY, {"model.decode_head.upsample_first": True}),
+        (TINY, {"model.decode_head.upsample_first": True, "model.decode_head.align_corners": True}),
+        ("bhp_unet_narrow_sdvd", {}),
+        ("unet_narrow_generated", {}),
+    ],
+)
+def test_rewriting_a_network_for_speed_keeps_its_scores(config, options):
+    segmentor = build_segmentor(load_config(config, options))
+    pixels = torch.tensor(scenes(1, (80, 48))[0][0][None])
+    batch = segmentor.data_preprocessor(dict(inputs=list(pixels.flip(3).permute(0, 3, 1, 2))))
+    with torch.no_grad():
+        wanted = segmentor.encode_decode(batch["inputs"], [dict(img_shape=(48, 80))])
+        network = PixelsToScores(segmentor)
+        torch.testing.assert_close(network.at_input_size(network(pixels), 48, 80), wanted, atol=1e-4, rtol=1e-3)
+
+
+def stored_with(run, path, **changes):
+    checkpoint = torch.load(run / "best.pth")
+    checkpoint["meta"]["mmseg_marine"]["model"].update(changes)
+    segmentor = MODELS.build(checkpoint["meta"]["mmseg_marine"]["model"])
+    torch.save({**checkpoint, "state_dict": segmentor.state_dict()}, path)
+    return path
+
+
+def test_stock_unet_and_pspnet_take_the_fast_path(trained_run, tmp_path):
+    unet = load_config("unet_narrow_generated").to_dict()["model"]
+    pspnet = dict(decode_head=dict(type="PSPHead", in_channels=32, in_index=1, channels=8, num_classes=3))
+    for name, parts in dict(unet=unet, pspnet=pspnet).items():
+        assert load(stored_with(trained_run, tmp_path / f"{name}.pth", **parts), "cpu").engine.startswith("openvino")
+
+
+def test_a_network_whose_trace_is_wrong_falls_back_to_pytorch(trained_run, tmp_path):
+    @MODELS.register_module(force=True)
+    class SizeInPython(torch.nn.Module):
+        def forward(self, levels):
+            return [level[:, :32].repeat(1, 2, 1, 1)[:, :32] * int(level.shape[2]) ** 3 for level in levels]
+
+    path = stored_with(trained_run, tmp_path / "odd.pth", neck=dict(type="SizeInPython"))
+    assert load(path, "cpu").engine == "torch fp32"
+    with pytest.raises(UserError, match="--engine torch"):
+        load(path, engine="openvino")
+
+
+@given(st.integers(1, 60), st.integers(1, 60))
+def test_the_exported_area_filter_is_opencvs(old, new):
+    image = np.random.default_rng(old).integers(0, 256, (old, 3, 3)).astype(np.float32)
+    ours = _box_filtered(torch.tensor(image[None]), torch.tensor(old), torch.tensor(new))[0]
+    np.testing.assert_allclose(ours, cv2.resize(image, (3, new), interpolation=cv2.INTER_AREA), atol=0.3)
+
+
+@given(st.integers(20, 4000), st.integers(20, 4000))
+def test_the_working_size_is_mmcvs(width, height):
+    resize = dict(scale=[512, 384], keep_ratio=True)
+    assert working_size(width, height, resize) == mmcv.rescale_size((width, height), (512, 384))
+
+
+def test_best_class_is_the_argmax():
+    scores = np.random.default_rng(0).normal(size=(5, 20, 30)).astype(np.float32)
+    assert (best_class(scores) == scores.argmax(axis=0)).all()
+
+
+def test_an_onnx_export_runs_alone_on_any_size(tmp_path):
+    assert "Agreement" in cli("export", "water-lite", "--out", tmp_path / "lite.onnx").out
+    session = runtimes.onnxruntime().InferenceSession(tmp_path / "lite.onnx")
+    metadata = session.get_modelmeta().custom_metadata_map
+    assert json.loads(metadata["classes"]) == ["background", "water", "sky"]
+    assert json.loads(metadata["palette"])[1] == [0, 0, 255]
+    source = load("water-lite", engine="torch")
+    for size in ((1001, 563), (200, 310)):
+        images = np.stack([image for image, _ in scenes(2, size)])
+        masks, probabilities = session.run(None, {"image": images})
+        assert masks.dtype == np.uint8 and (masks == probabilities.argmax(axis=1)).mean() > 0.9999
+        assert (masks[1] == source.predict(images[1]).mask).mean() > 0.998
+    assert agreement(load(tmp_path / "lite.onnx", engine="onnxruntime"), source, IMAGES[::3]) > 0.998
+    assert "already exists" in cli("export", "water-lite", "--out", tmp_path / "lite.onnx", status=2).err
+
+
+@pytest.mark.parametrize(("name", "int8"), [("a.xml", False), ("a.xml", True), ("a.onnx", True)])
+def test_an_export_is_a_model(name, int8, trained_run, surface_data, tmp_path):
+    shutil.copytree(surface_data / "img_dir/train", tmp_path / "unlabelled")
+    cli("export", trained_run, "--out", tmp_path / name, *["--int8", "--data", tmp_path / "unlabelled"] * int8)
+    model = load(tmp_path / name)
+    assert model.classes == ["background", "water", "sky"] and ("int8" in model.engine) == int8
+    assert agreement(model, load(trained_run, engine="torch")) >= (0.995 if int8 else 0.998)
+
+
+def test_an_export_that_disagrees_is_refused(trained_run, tmp_path, monkeypatch):
+    whole = export.ImageToMask.forward
+    monkeypatch.setattr(export.ImageToMask, "forward", lambda self, image: whole(self, image.flip(3)))
+    assert "Nothing was written" in cli("export", trained_run, "--out", tmp_path / "a.onnx", status=2).err
+    assert not any(tmp_path.iterdir())
+
+
+def test_mistakes_are_named(trained_run, tmp_path):
+    assert "--data" in cli("export", trained_run, "--out", tmp_path / "a.onnx", "--int8", status=2).err
+    assert ".xml" in cli("export", trained_run, "--out", tmp_path / "a.onnx", "--format", "openvino", status=2).err
+    (tmp_path / "b.onnx").write_bytes(b"junk")
+    for model, options, text in [
+        (tmp_path / "b.onnx", {}, "damaged"),
+        (trained_run, dict(engine="tensorrt"), "not an engine"),
+        (trained_run, dict(device="cuda:99"), "no such GPU"),
+    ]:
+        with pytest.raises(UserError, match=text):
+            load(model, **options)
+
+
+def test_bench_times_a_model_beside_stock_mmseg(trained_run):
+    options = "--engine", "stock", "--engine", "torch", "--size", "96x64", "--seconds", 0.1, "--json"
+    stock, ours = cli("bench", trained_run, *options).json["rows"]
+    weights = torch.load(trained_run / "best.pth")["state_dict"]
+    assert ours["parameters"] == sum(
+        value.numel() for name, value in weights.items() if name.endswith(("weight", "bias"))
+    )
+    assert (stock["engine"], stock["speedup"]) == ("stock fp32", 1)
+    assert ours["speedup"] == pytest.approx(stock["median_ms"] / ours["median_ms"])
+    assert ours["p95_ms"] >= ours["median_ms"] > 0 and ours["peak_memory_mb"] > 100
