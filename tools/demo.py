@@ -1,4 +1,4 @@
-"""Generates small scenes, trains a small version of each model on them, and tests it. Needs no data or GPU."""
+"""Generates small scenes, trains a small version of each model on them, tests it, and compares with a stock baseline."""
 
 import argparse
 import sys
@@ -30,3 +30,7 @@ if __name__ == "__main__":
             if status := main(command):
                 sys.exit(status)
         print(f"Predictions: {Path(run, 'progress.png')}")
+    print("\n== The first model against MMSeg's own UNet ==", flush=True)
+    runs = [DEMOS["surface"][0], "unet_narrow_generated"]
+    options = ["--data", str(folder / "surface"), "--out", str(folder / "comparison"), "--iters", args.iters]
+    sys.exit(main(["compare", *runs, *options]))

@@ -31,7 +31,9 @@ def add_to(commands: Any) -> None:
         "--seconds", type=between(0.01, 3600), default=3.0, metavar="S", help="for each row (default: 3)"
     )
     bench.add_argument("--json", action="store_true", help="print the rows as JSON")
-    bench.add_argument("--training", type=Path, metavar="DIR", help="instead, time training configs on this folder")
+    other = bench.add_mutually_exclusive_group()
+    other.add_argument("--video", type=Path, metavar="FILE", help="instead, time `predict` on this video")
+    other.add_argument("--training", type=Path, metavar="DIR", help="instead, time training configs on this folder")
     bench.add_argument("--batch-size", type=positive, metavar="N", help="for --training")
 
 
@@ -58,6 +60,12 @@ def _bench(args: argparse.Namespace) -> None:
         rows = [row for config in args.models for row in time_training(config, args.training, args.batch_size)]
         heading = ["config", "loop", "batch", "images/s", "× stock"]
         table = [[row.config, row.loop, row.batch, row.images_per_second, row.speedup] for row in rows]
+    elif args.video:
+        from ..prediction.throughput import time_video
+
+        rows = [time_video(model, args.video) for model in args.models]
+        heading = ["model", "frames/s of decoding, network and encoding alone", "frames/s of predict", "%"]
+        table = [[row.model, row.bare_fps, row.predict_fps, 100 * row.predict_fps / row.bare_fps] for row in rows]
     else:
         for row in time_models(
             args.models, args.size or [(512, 384)], args.engine or available_engines(), args.seconds

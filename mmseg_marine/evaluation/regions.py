@@ -22,7 +22,7 @@ def components(mask: np.ndarray) -> tuple[int, np.ndarray]:
 
 def waterline(water: np.ndarray) -> np.ndarray:
     """For each column, the top row of its lowest stretch of water, or the image's height where it has none."""
-    tops = water.copy()
-    tops[1:] &= ~water[:-1]
-    height = len(water)
-    return np.where(tops.any(axis=0), height - 1 - tops[::-1].argmax(axis=0), height)
+    lowest = np.where(water[0], 0, -1)
+    rows, columns = np.divmod(np.flatnonzero(water[1:] > water[:-1]), water.shape[1])
+    np.maximum.at(lowest, columns, rows + 1)
+    return np.where(lowest < 0, len(water), lowest)

@@ -49,7 +49,10 @@ class Segmenter:
 
     def logits(self, image: np.ndarray) -> np.ndarray:
         """(C, h, w), at the size that the model works at."""
-        image = self.resized(image)
+        return self.working_logits(self.resized(image))
+
+    def working_logits(self, image: np.ndarray) -> np.ndarray:
+        """For an image that `resized` gave."""
         if self.facts["tiling"] or (not self.facts["resize"] and tiling_for(*image.shape[:2])):
             return self.tiled_logits(image)
         return self._run(image[None])[0]

@@ -81,9 +81,10 @@ class Model:
     def _result(
         self, image: np.ndarray, camera: Camera | None, hull: np.ndarray | None, steadier: Steadier | None
     ) -> Result:
-        size, scores = image.shape[:2], self.segmenter.logits(image)
+        size, working = image.shape[:2], self.segmenter.resized(image)
+        scores = self.segmenter.working_logits(working)
         if steadier:
-            scores = np.log(steadier(image, probabilities(scores)) + 1e-12)
+            scores = np.log(steadier(working, probabilities(scores)) + 1e-12)
         mask = best_class(scores, size)
         if hull is not None:
             mask[_fitted(hull, size)] = IGNORED

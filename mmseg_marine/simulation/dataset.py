@@ -51,6 +51,8 @@ def write_dataset(
         if real and rng.random() < _REAL_SEABED_SHARE:
             texture = real.read(textures[rng.integers(len(textures))])[0].mean(axis=2)
         image, mask = surface_scene(rng, width, height) if surface else sonar_scene(rng, width, height, dense, texture)
+        while not (surface or mask.any()) and splits.index(splits[number]) == number:  # So that no split lacks wrecks.
+            image, mask = sonar_scene(rng, width, height, dense, texture)
         mask[mask >= len(classes)] = 0
         name = f"{splits[number]}/generated_{number:05}"
         with atomic(out / "img_dir" / f"{name}.{'jpg' if surface else 'png'}") as partial:

@@ -96,9 +96,9 @@ def test_the_ready_model_gives_what_stock_mmseg_gives():
 def test_rewriting_a_network_for_speed_keeps_its_scores(config, options):
     segmentor = build_segmentor(load_config(config, options))
     pixels = torch.tensor(scenes(1, (80, 48))[0][0][None])
-    batch = segmentor.data_preprocessor(dict(inputs=list(pixels.flip(3).permute(0, 3, 1, 2))))
+    inputs = (pixels.permute(0, 3, 1, 2) - segmentor.data_preprocessor.mean) / segmentor.data_preprocessor.std
     with torch.no_grad():
-        wanted = segmentor.encode_decode(batch["inputs"], [dict(img_shape=(48, 80))])
+        wanted = segmentor.encode_decode(inputs, [dict(img_shape=(48, 80))])
         network = PixelsToScores(segmentor)
         torch.testing.assert_close(network.at_input_size(network(pixels), 48, 80), wanted, atol=1e-4, rtol=1e-3)
 
@@ -112,7 +112,7 @@ def stored_with(run, path, **changes):
 
 
 def test_stock_unet_and_pspnet_take_the_fast_path(trained_run, tmp_path):
-    unet = load_config("unet_narrow_generated").to_dict()["model"]
+    unet = load_config("unet_narrow_generated").to_dict()["model"] | dict(neck=None)
     pspnet = dict(decode_head=dict(type="PSPHead", in_channels=32, in_index=1, channels=8, num_classes=3))
     for name, parts in dict(unet=unet, pspnet=pspnet).items():
         assert load(stored_with(trained_run, tmp_path / f"{name}.pth", **parts), "cpu").engine.startswith("openvino")

@@ -48,7 +48,7 @@ def test_real_seabed_comes_from_the_training_split_only(tmp_path, monkeypatch):
 
 def test_pyxtf_reads_a_generated_log(tmp_path):
     cli("simulate", "sonar", "--xtf", "--out", tmp_path, "--minutes", 0.2, "--range", 15, "--layback", 7)
-    header, packets = pyxtf.xtf_read(str(tmp_path / "generated.xtf"), save_index=False)
+    header, packets = pyxtf.xtf_read(str(tmp_path / "generated.xtf"))
     pings = packets[pyxtf.XTFHeaderType.sonar]
     assert b"Generated" in header.NoteString and (len(pings), pings[0].Layback) == (600, 7)
     assert len((tmp_path / "targets.csv").read_text().splitlines()) == 2

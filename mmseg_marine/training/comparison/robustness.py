@@ -37,7 +37,7 @@ def stress(
         image, label = segmenter.resized(image), cv2.LUT(label, alignment.from_label)
 
         def scored(picture: np.ndarray, label: np.ndarray = label) -> np.ndarray:
-            mask = best_class(segmenter.logits(picture), label.shape)
+            mask = best_class(segmenter.working_logits(picture), label.shape)
             return confusion_matrix(label, cv2.LUT(mask, alignment.from_model), len(alignment.classes))
 
         clean = scored(image)
