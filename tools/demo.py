@@ -1,4 +1,4 @@
-"""Generates small scenes, trains a small version of each model on them, tests it, and compares with a stock baseline."""
+"""Trains and tests a small version of each model on generated scenes, and compares one with a stock baseline."""
 
 import argparse
 import sys

@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,7 +69,10 @@ def time_models(
         for model, path in zip(models, paths):
             # Random weights are of no use in the real cache.
             cache = scratch if is_config(model) else None
-            rows = list(_time_model(model, path, sizes, engines, seconds, cache))
+            try:
+                rows = list(_time_model(model, path, sizes, engines, seconds, cache))
+            except BrokenProcessPool:
+                raise UserError(f"Timing {model} was killed, as when memory runs out. Try a smaller --size.") from None
             own = {(row.width, row.height): row.median_ms for row in rows if row.engine.startswith(STOCK)}
             first = first or own
             for row in rows:
@@ -121,11 +125,12 @@ def _time_model(
                 for engine, worker in workers.items():
                     if sum(times[engine]) < 5e3 * seconds:
                         times[engine] += worker.submit(_measure, size, seconds / _ROUNDS, not turn).result()
-            costs = network_costs(path, size)
+            parameters, gmac, weight_mb = network_costs(path, size)
             for engine, ms in times.items():
                 middle, slow = np.percentile(ms, [50, 95]).tolist()
                 peak = workers[engine].submit(peak_memory_mb).result()
-                yield Timing(model, names[engine], *size, *costs, middle, slow, 1e3 * len(ms) / sum(ms), peak, len(ms))
+                speeds = middle, slow, 1e3 * len(ms) / sum(ms)
+                yield Timing(model, names[engine], *size, parameters, gmac, weight_mb, *speeds, peak, len(ms))
 
 
 def _is_installed(engine: str) -> bool:

@@ -18,7 +18,7 @@ import torch
 
 from ..datasets.classes import find_class, palette_for
 from ..datasets.folder import inspect_folder
-from ..datasets.images import IMAGE_SUFFIXES, read_image
+from ..datasets.images import IMAGE_SUFFIXES, read_image, to_rgb8
 from ..datasets.layouts.finding import list_files
 from ..errors import UserError, require
 from ..evaluation.pixels import confusion_matrix, pixel_scores
@@ -65,13 +65,14 @@ def export_model(model: str, out: Path, kind: str | None, int8: bool, data: Path
         "palette": json.dumps(facts["palette"] or palette_for(facts["classes"])),
         FACTS_KEY: json.dumps(dict(facts, format=FORMAT, int8=int8)),
     }
+    calibration = [source.resized(image) for image in calibration] if int8 else []
     is_onnx = SUFFIXES[files[0].suffix] == "onnx"
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as folder:
         partial = Path(folder, files[0].name)
         try:
             write = _write_onnx if is_onnx else _write_openvino
-            write(ImageToMask(network, facts), partial, metadata, [source.resized(i) for i in calibration] * int8)
+            write(ImageToMask(network, facts), partial, metadata, calibration)
             graph, _ = read_export(partial, "onnxruntime" if is_onnx else "openvino", MASK)
             confusion, latency = _compared(graph, source, checks)
         except (UserError, OSError):
@@ -83,8 +84,7 @@ def export_model(model: str, out: Path, kind: str | None, int8: bool, data: Path
             Path(folder, file.name).replace(file)
     checked_on = f"{len(checks)} {'of your' if data else 'generated'} images"
     megabytes = sum(file.stat().st_size for file in files) / 1e6
-    engine = f"{graph.name.split()[0]} int8" if int8 else graph.name
-    return Exported(files, agreement, checked_on, megabytes, latency, engine)
+    return Exported(files, agreement, checked_on, megabytes, latency, graph.name)
 
 
 def _compared(graph: Engine, source: Segmenter, images: Sequence[np.ndarray]) -> tuple[np.ndarray, float]:
@@ -117,6 +117,8 @@ def _require_agreement(confusion: np.ndarray, classes: Sequence[str], int8: bool
 
 
 def _output_files(out: Path, kind: str | None) -> list[Path]:
+    if not out.suffix:
+        out = out.with_suffix(".xml" if kind == "openvino" else ".onnx")
     if out.suffix not in SUFFIXES or kind not in (None, SUFFIXES[out.suffix]):
         raise UserError(f"{out}: the name must end in .onnx for ONNX, or in .xml for OpenVINO.")
     files = [out, out.with_suffix(".bin")] if out.suffix == ".xml" else [out]
@@ -135,18 +137,21 @@ def _sample_images(data: Path, source: Segmenter) -> tuple[list[np.ndarray], lis
     if not paths:
         raise UserError(f"{data} holds no images outside a test split.")
     spread = np.unique(np.linspace(0, len(paths) - 1, _CALIBRATED + _CHECKED).astype(int))
-    # An export does not cut tiles, so it is compared on no more than one.
-    height, width = (source.facts["tiling"] or {}).get("crop_size") or (_LARGEST_SIDE, _LARGEST_SIDE)
-    window = np.s_[:] if source.facts["resize"] else np.s_[:height, :width]
-    images = [read_image(paths[position], source.bit_depth)[window].copy() for position in spread]
+    images = [_one_tile(read_image(paths[position], source.bit_depth), source) for position in spread]
     every = (_CALIBRATED + _CHECKED) // _CHECKED
     return [image for position, image in enumerate(images) if position % every] or images, images[::every]
 
 
 def _generated_images(source: Segmenter) -> list[np.ndarray]:
-    if find_class("wreck", source.classes) is None:
-        return [surface_scene(np.random.default_rng(n), *size)[0] for n, size in enumerate(_GENERATED_SIZES * 2)]
-    return [np.dstack([sonar_scene(np.random.default_rng(n), *s)[0]] * 3) for n, s in enumerate(_GENERATED_SIZES * 2)]
+    scene: Any = surface_scene if find_class("wreck", source.classes) is None else sonar_scene
+    pictures = (scene(np.random.default_rng(seed), *size)[0] for seed, size in enumerate(_GENERATED_SIZES * 2))
+    return [_one_tile(to_rgb8(picture), source) for picture in pictures]
+
+
+def _one_tile(image: np.ndarray, source: Segmenter) -> np.ndarray:
+    """An export does not cut tiles, so it is compared on no more than one."""
+    height, width = (source.facts["tiling"] or {}).get("crop_size") or (_LARGEST_SIDE, _LARGEST_SIDE)
+    return image if source.facts["resize"] else image[:height, :width].copy()
 
 
 def _write_onnx(module: ImageToMask, path: Path, metadata: dict[str, str], calibration: Sequence[np.ndarray]) -> None:

@@ -51,7 +51,7 @@ def measure(region: Region, swath: Swath, file: str) -> Contact:
     contour = max(cv2.findContours(enlarged, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)
     points = (contour[:: max(len(contour) // 400, 1), 0] + 0.5) / fine - 0.5 + (region.left, region.top)
     centre, length, width, _ = axes_of(points)
-    contact = Contact(file, region.confidence, *centre, length, points, **swath.origin_of(*centre))
+    contact = Contact(file, region.confidence, centre[0], centre[1], length, points, **swath.origin_of(*centre))
     contact.height_m = swath.height_of(region.pixels, region.left, region.top)
     contact.is_cut = _reaches_edge(region, swath)
     if swath.pixel and not (isinstance(swath, Waterfall) and not swath.track.to_scale):

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, median_filter
 
 from .bottom import log_level, track_bottom
 from .xtf import SIDES, XtfLog
@@ -27,15 +27,10 @@ def correct(log: XtfLog, distance: np.ndarray, pixel: float, picture: np.ndarray
     altitude, untracked = np.zeros(len(distance)), 0
     with log.path.open("rb") as file:
         reversed_sides = _stored_far_to_near(log, file)
-        for first, last in _blocks(log.pings, distance):
+        for first, last in _blocks(log.pings, distance, 2 * half):
             pings = log.pings[first:last]
-            traces = {
-                side: _in_cells(
-                    log.samples(file, pings, side)[:, :: -1 if side in reversed_sides else 1], pings[0], side, cell
-                )
-                for side in SIDES
-                if pings[f"{side}_samples"][0]
-            }
+            sides = [side for side in SIDES if pings[f"{side}_samples"].any()]
+            traces = {side: _in_cells(log, file, pings, side, side in reversed_sides, cell, 2 * half) for side in sides}
             if not log.in_ground_range:
                 tracked = track_bottom(list(traces.values()), cell)
                 recorded = np.where((pings["altitude"] > 0) & (pings["altitude"] < 1000), pings["altitude"], 0)
@@ -44,25 +39,20 @@ def correct(log: XtfLog, distance: np.ndarray, pixel: float, picture: np.ndarray
             end = len(picture) if last == len(distance) else int(np.ceil(distance[last] / pixel))
             rows = np.arange(int(np.ceil(distance[first] / pixel)), end)
             for side, trace in traces.items() if len(rows) else ():
-                ground, heard = _on_ground(trace, altitude[first:last], half, pixel)
-                shown = _levelled(
-                    *(_along_track(x, distance[first:last] / pixel, rows) for x in (ground, heard)), pixel
-                )
+                ground = _on_ground(trace, pings[f"{side}_range"], altitude[first:last], half, pixel)
+                amplitude, heard = (_along_track(values, distance[first:last] / pixel, rows) for values in ground)
                 outward = np.s_[half - 1 :: -1] if side == "port" else np.s_[half:]
-                picture[rows[0] : rows[-1] + 1, outward] = shown
+                picture[rows[0] : rows[-1] + 1, outward] = _levelled(amplitude, heard, pixel)
     note = f"{untracked} pings show no water column. They use the recorded altitude, or none."
     return altitude, [note] if untracked else []
 
 
-def _blocks(pings: np.ndarray, distance: np.ndarray) -> Iterator[tuple[int, int]]:
+def _blocks(pings: np.ndarray, distance: np.ndarray, cells: int) -> Iterator[tuple[int, int]]:
     """Stretches with one range setting, cut evenly so that each has enough seabed to measure the gain on."""
-    changes = np.zeros(len(pings) - 1, bool)
-    for side in SIDES:
-        reach = pings[f"{side}_range"]
-        changes |= (np.diff(pings[f"{side}_samples"]) != 0) | (np.abs(np.diff(reach)) > 1e-3 * reach[1:])
-    edges = [0, *(np.flatnonzero(changes) + 1).tolist(), len(pings)]
+    reach = median_filter(np.maximum(*(pings[f"{side}_range"] for side in SIDES)), 31, mode="nearest")
+    edges = [0, *(np.flatnonzero(np.abs(np.diff(reach)) > 0.05 * reach[1:]) + 1).tolist(), len(pings)]
     for start, stop in zip(edges, edges[1:]):
-        width = max(max(pings[f"{side}_samples"][start] for side in SIDES), 2048)
+        width = max(*(pings[f"{side}_samples"][start:stop].max() for side in SIDES), cells, 2048)
         parts = max((distance[stop - 1] - distance[start]) / _BLOCK_M, (stop - start) * width / _BLOCK_SAMPLES)
         cuts = np.unique(np.linspace(start, stop, int(parts) + 2).astype(int)).tolist()
         yield from zip(cuts, cuts[1:])
@@ -83,22 +73,35 @@ def _stored_far_to_near(log: XtfLog, file: BinaryIO) -> set[str]:
     )
 
 
-def _in_cells(samples: np.ndarray, ping: np.ndarray, side: str, cell: float) -> np.ndarray:
-    """Averaged into slant cells that start at the sonar."""
-    skipped, cells = (max(round(float(ping[f"{side}_{name}"]) / cell), 0) for name in ("start", "range"))
-    size = max(cells - skipped, 2), len(samples)
-    interpolation = cv2.INTER_AREA if size[0] < samples.shape[1] else cv2.INTER_LINEAR
-    resized = cv2.resize(np.ascontiguousarray(samples, np.float32), size, interpolation=interpolation)
-    return cv2.copyMakeBorder(resized, 0, 0, skipped, 0, cv2.BORDER_REPLICATE)
+def _in_cells(
+    log: XtfLog, file: BinaryIO, pings: np.ndarray, side: str, reverse: bool, cell: float, most: int
+) -> np.ndarray:
+    """Amplitudes averaged into slant cells that start at the sonar. Some sonars vary their samples by the ping."""
+    shapes = np.rint([pings[f"{side}_samples"], pings[f"{side}_start"] / cell, pings[f"{side}_range"] / cell])
+    kinds, kind_of = np.unique(shapes.T.astype(int), axis=0, return_inverse=True)
+    cells = np.zeros((len(pings), min(max(kinds[:, 2].max(), 2), most)), np.float32)
+    for kind, (count, skipped, reach) in enumerate(kinds.tolist()):
+        if count:
+            rows = np.flatnonzero(kind_of == kind)
+            samples = np.ascontiguousarray(log.samples(file, pings[rows], side)[:, :: -1 if reverse else 1], np.float32)
+            width = max(reach - skipped, 2)
+            resized = cv2.resize(
+                samples, (width, len(rows)), None, 0, 0, cv2.INTER_AREA if width < count else cv2.INTER_LINEAR
+            )
+            beyond = max(cells.shape[1] - skipped - width, 0)
+            cells[rows] = cv2.copyMakeBorder(resized, 0, 0, skipped, beyond, cv2.BORDER_REPLICATE)[:, : cells.shape[1]]
+    return cells
 
 
-def _on_ground(trace: np.ndarray, altitude: np.ndarray, width: int, pixel: float) -> tuple[np.ndarray, np.ndarray]:
+def _on_ground(
+    trace: np.ndarray, reach: np.ndarray, altitude: np.ndarray, width: int, pixel: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Amplitudes at each pixel outward on a flat seabed, and 1 where the ping reached that far."""
     across = ((np.arange(width) + 0.5) * pixel).astype(np.float32)
     cells = np.hypot(across, altitude.astype(np.float32)[:, None]) * np.float32(2 / pixel) - np.float32(0.5)
     pings = np.broadcast_to(np.arange(len(trace), dtype=np.float32)[:, None], cells.shape)
     smooth = cv2.GaussianBlur(trace, (3, 1), 0)  # A pixel is two cells wide.
-    heard = (cells <= trace.shape[1] - 1).astype(np.float32)
+    heard = (cells <= np.minimum(reach * 2 / pixel, trace.shape[1])[:, None] - 1).astype(np.float32)
     return cv2.remap(smooth, cells, pings, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) * heard, heard
 
 
@@ -118,7 +121,8 @@ def _along_track(values: np.ndarray, position: np.ndarray, rows: np.ndarray) -> 
 
 def _levelled(amplitude: np.ndarray, heard: np.ndarray, pixel: float) -> np.ndarray:
     """Divides by the usual echo at each range. A quantile above the median is not moved by shadows."""
-    valid = heard > 0.99
+    valid = heard > 0.2
+    amplitude = amplitude / np.maximum(heard, 0.2)  # A row may lack some of its pings.
     counts = valid.sum(axis=0)
     ranked = np.sort(np.where(valid, amplitude, np.inf), axis=0)
     usual = ranked[(0.6 * (counts - 1)).clip(0).astype(int), np.arange(len(counts))]

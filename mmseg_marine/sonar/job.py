@@ -92,7 +92,7 @@ class Survey:
         except (UserError, OSError) as error:
             self.problems.append(str(error))
             return []
-        chances = scratch_raster(*swath.picture.shape, self.out, path)
+        chances = scratch_raster(swath.picture.shape, self.out, path)
         detect(self.segmenter, self.target, swath.picture, chances)
         shortest = self.options.shortest_m / (swath.pixel or _USUAL_PIXEL_M)
         for region in find_regions(chances):

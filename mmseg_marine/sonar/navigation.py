@@ -19,6 +19,7 @@ _SMOOTHING_S = 4.0
 _WILD_M = 25.0
 _LONGEST_GAP_S = 30.0
 _LONGEST_STEP_M = 3.0
+_NOTABLE_DRIFT = 10
 
 
 @dataclass(frozen=True)
@@ -64,13 +65,22 @@ def navigate(log: XtfLog, options: NavigationOptions) -> Track:
 
     path = make_interp_spline(clock[fixes], points, k=1)(clock)
     window = int(min(_SMOOTHING_S / np.median(np.diff(clock)), len(clock) - 1, 301)) | 1
-    path = savgol_filter(path, window, 2, axis=0) if 3 < window <= len(path) else path
-    notes = []
+    path = _smoothed(path, window, 2)
+    notes: list[str] = []
     layback = _layback(pings, options, (longitude, latitude), ship, notes)
-    heading = _heading(pings, options, frame, path, layback, window)
+    course = _course(frame, path, layback, window)
+    heading = _compass(pings, window) if options.heading == "sensor" else None
+    if heading is None:
+        heading = course
+    elif (drift := abs(np.median((heading - course + 180) % 360 - 180))) > _NOTABLE_DRIFT:
+        notes.append(
+            f"The compass is {drift:.0f}° off the course. A current does that; if it is the compass, or magnetic "
+            "variation, pass `--heading course`."
+        )
     forward, starboard = options.offset_m or log.offset_m
     longitude, latitude = frame.degrees(path)
-    longitude, latitude, _ = WGS84.fwd(longitude, latitude, heading, forward - layback)
+    # A long cable would turn every tremble of the compass into metres.
+    longitude, latitude, _ = WGS84.fwd(longitude, latitude, _smoothed(heading, 2 * window + 1, 1), forward - layback)
     longitude, latitude, _ = WGS84.fwd(longitude, latitude, heading + 90, np.full(len(path), float(starboard)))
 
     steps = WGS84.inv(longitude[:-1], latitude[:-1], longitude[1:], latitude[1:])[2].clip(0, _LONGEST_STEP_M)
@@ -92,6 +102,11 @@ def _clock(pings: np.ndarray) -> np.ndarray:
     if rising.sum() < 2:  # A sonar pings about as fast as its echoes return.
         return np.arange(len(pings)) * np.median(np.maximum(*(pings[f"{side}_range"] for side in SIDES))) / 750
     return make_interp_spline(index[rising], stamps[rising] - stamps[0], k=1)(np.arange(len(pings)))
+
+
+def _smoothed(values: np.ndarray, window: int, order: int) -> np.ndarray:
+    """Unlike a moving average, this cuts no corners and does not lag at the ends."""
+    return savgol_filter(values, window, order, axis=0) if order + 1 < window <= len(values) else values
 
 
 def _tame(values: np.ndarray, window: int, limit: float) -> np.ndarray:
@@ -134,16 +149,19 @@ def _layback(pings: np.ndarray, options: NavigationOptions, sensor: Any, ship: A
     return recorded
 
 
-def _heading(
-    pings: np.ndarray, options: NavigationOptions, frame: LocalFrame, path: np.ndarray, layback: np.ndarray, window: int
-) -> np.ndarray:
-    """Degrees from true north, without a jump at 360."""
+def _compass(pings: np.ndarray, window: int) -> np.ndarray | None:
+    """Degrees, without a jump at 360."""
     recorded = np.abs(pings["heading"]) <= 720
-    if options.heading == "sensor" and pings["heading"][recorded].any():
-        recorded &= (pings["heading"] != 0) | (pings["x"] != 0)  # A ping without a fix has no heading either.
-        heading = np.unwrap(pings["heading"][recorded], period=360)
-        heading = np.interp(np.arange(len(pings)), np.flatnonzero(recorded), median_filter(heading, 5, mode="nearest"))
-        return gaussian_filter1d(heading, window / 12, mode="nearest")
+    if not pings["heading"][recorded].any():
+        return None
+    recorded &= (pings["heading"] != 0) | (pings["x"] != 0)  # A ping without a fix has no heading either.
+    heading = median_filter(np.unwrap(pings["heading"][recorded], period=360), 5, mode="nearest")
+    heading = np.interp(np.arange(len(pings)), np.flatnonzero(recorded), heading)
+    return gaussian_filter1d(heading, window / 12, mode="nearest")
+
+
+def _course(frame: LocalFrame, path: np.ndarray, layback: np.ndarray, window: int) -> np.ndarray:
+    """The way that the sonar moves, in degrees from true north."""
     velocity = gaussian_filter1d(np.gradient(path, axis=0), window / 4, axis=0, mode="nearest")
     ahead = path + velocity / np.linalg.norm(velocity, axis=1, keepdims=True).clip(1e-9)
     course = np.unwrap(WGS84.inv(*frame.degrees(path), *frame.degrees(ahead))[0], period=360)

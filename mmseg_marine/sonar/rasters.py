@@ -32,7 +32,8 @@ class Mosaic(Swath):
 
     def degrees(self, points: np.ndarray, height: float | None) -> tuple[np.ndarray, np.ndarray] | None:
         corner = np.array([self.transform.c, self.transform.f])
-        return to_degrees(*(corner + (points + 0.5) * (self.transform.a, self.transform.e)).T, self.crs)
+        x, y = (corner + (points + 0.5) * (self.transform.a, self.transform.e)).T
+        return to_degrees(x, y, self.crs)
 
 
 def read_raster(path: Path, pixel: float, scratch: Path) -> Swath:
@@ -61,11 +62,11 @@ def _mosaic(source: Any, pixel: float, scratch: Path, path: Path) -> Mosaic:
     longitude, latitude = to_degrees(x, y, source.crs.to_wkt())
     if not abs(latitude) <= 90:
         raise UserError(f"{path} lies outside its own coordinate system. Export it again.")
-    crs = utm_zone(longitude, latitude)
+    crs = utm_zone(float(longitude), float(latitude))
     with vrt.WarpedVRT(source, crs=crs) as native:
         pixel, bounds = max(pixel, native.res[0]), native.bounds
     width, height = (max(round(side / pixel), 1) for side in (bounds.right - bounds.left, bounds.top - bounds.bottom))
-    picture = scratch_raster(height, width, scratch, path)
+    picture = scratch_raster((height, width), scratch, path)
     transform = rasterio.Affine(pixel, 0, bounds.left, 0, -pixel, bounds.top)
     paletted = source.colorinterp[0] == rasterio.enums.ColorInterp.palette
     resampling = rasterio.enums.Resampling["nearest" if paletted else "average"]

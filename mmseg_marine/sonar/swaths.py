@@ -21,8 +21,9 @@ MOST_PIXELS = 2 * 10**9
 _WIDEST = 30000
 
 
-def scratch_raster(height: int, width: int, folder: Path, name: object) -> np.ndarray:
+def scratch_raster(shape: tuple[int, ...], folder: Path, name: object) -> np.ndarray:
     """Zeros on disk, so that a long line needs no more memory than the system can spare."""
+    height, width = shape
     if height * width > MOST_PIXELS:
         raise UserError(f"{name} would be {width}×{height} pixels, and the limit is 2 billion. Raise --pixel.")
     with tempfile.TemporaryFile(dir=folder) as file:
@@ -61,7 +62,7 @@ class Waterfall(Swath):
             raise UserError(
                 f"{log.path} has a range of {reach:.0f} m, too wide for pixels of {pixel} m. Raise --pixel."
             )
-        picture = scratch_raster(int(track.distance[-1] / pixel) + 1, 2 * self.half, scratch, log.path)
+        picture = scratch_raster((int(track.distance[-1] / pixel) + 1, 2 * self.half), scratch, log.path)
         self.log, self.track = log, track
         self.altitude, notes = correct(log, track.distance, pixel, picture)
         super().__init__(picture, pixel, [*track.notes, *notes])
@@ -91,7 +92,8 @@ class Waterfall(Swath):
         outward = self.picture[top : top + len(region), np.s_[self.half - 1 :: -1] if is_port else np.s_[self.half :]]
         far_edge = np.full(len(region), -1)
         np.maximum.at(far_edge, rows, self.half - 1 - left - columns if is_port else left + columns - self.half)
-        return shadow_height(outward, far_edge, *self.at_rows(top + np.arange(len(region)), self.altitude), self.pixel)
+        (altitude,) = self.at_rows(top + np.arange(len(region)), self.altitude)
+        return shadow_height(outward, far_edge, altitude, self.pixel)
 
     def origin_of(self, x: float, y: float) -> dict[str, Any]:
         ping = self.log.pings[round(float(*self.at_rows(y, np.arange(len(self.log.pings)))))]

@@ -89,6 +89,8 @@ def _adopt_runtime(cfg: Config) -> None:
         cfg[key] = ours[key]
     for key in ("val_cfg", "test_cfg", "randomness", "default_scope"):
         cfg[key] = cfg.get(key) or ours[key]
+    if cfg.get("optim_wrapper"):
+        cfg.optim_wrapper.setdefault("constructor", "MarineOptimConstructor")
     imports = (cfg.get("custom_imports") or {}).get("imports", [])
     cfg.custom_imports = dict(
         imports=list(dict.fromkeys(["mmseg_marine", *([imports] if isinstance(imports, str) else imports)]))

@@ -24,6 +24,7 @@ class ResumableTrainLoop(IterBasedTrainLoop):
             spare = usable_cores() if torch.cuda.is_available() else usable_cores() // 8
             workers = min(dataloader.get("num_workers", 0), spare)
             dataloader = {**dataloader, "num_workers": workers, "persistent_workers": workers > 0}
+            dataloader.setdefault("pin_memory", torch.cuda.is_available())
         super().__init__(runner, dataloader, *args, **kwargs)
 
     def run(self) -> nn.Module:

@@ -49,11 +49,16 @@ class MarineOptimConstructor(DefaultOptimWrapperConstructor):
         if options.get("type") == "AmpOptimWrapper" and device == "cpu":  # mmengine's runs only on a GPU.
             options.update(type="OptimWrapper", mixed_precision=True)
             options.pop("loss_scale", None)
-        if options.pop("mixed_precision", True) and options.get("type") == "OptimWrapper" and has_fast_bfloat16(device):
-            options["type"] = "BFloat16OptimWrapper"
+        if options.pop("mixed_precision", True) and options.get("type", "OptimWrapper") == "OptimWrapper":
+            if has_fast_bfloat16(device):
+                options["type"] = "BFloat16OptimWrapper"
+            elif device == "cuda" and torch.cuda.get_device_capability()[0] == 7:  # Tensor cores for float16 only.
+                options.update(type="AmpOptimWrapper", loss_scale="dynamic")
 
         # One kernel for all parameters. On a CPU it exists from torch 2.4.
-        if self.optimizer_cfg["type"] in ("Adam", "AdamW") and (device == "cuda" or _TORCH >= (2, 4)):
+        if self.optimizer_cfg["type"] in ("Adam", "AdamW") and (
+            device == "cuda" or (device == "cpu" and _TORCH >= (2, 4))
+        ):
             self.optimizer_cfg: dict = {"fused": True, **self.optimizer_cfg}
 
         share = options.pop("pretrained_lr_mult", 1.0)

@@ -74,6 +74,14 @@ def weighted_samples(pings):
             header.Weight = 2
 
 
+def varying_lengths(pings):
+    for number, ping in enumerate(pings):
+        kept = 500 - number % 7
+        ping.data = [ping.data[0][-kept:].copy(), ping.data[1][:kept].copy()]
+        for header in ping.ping_chan_headers:
+            header.NumSamples, header.SlantRange = kept, kept / 10
+
+
 def setting(**fields):
     def change(pings):
         for ping in pings:
@@ -89,7 +97,7 @@ def setting(**fields):
     [
         *(held_fixes, lost_fixes, wild_fix, port_near_to_far, a_packet_for_each_side, weighted_samples),
         *(ship_and_layback, layback_already_applied, setting(SensorHeading=0), setting(SensorPrimaryAltitude=8.3)),
-        *(setting(HSeconds=0), setting(Year=0)),
+        *(setting(HSeconds=0), setting(Year=0), varying_lengths),
     ],
 )
 def test_logs_as_sonars_write_them_give_the_same_contact(change, tmp_path):

@@ -122,7 +122,9 @@ def _converted(network: PixelsToScores, facts: Facts, name: str, entry: Path) ->
             else:
                 runtimes.openvino().save_model(graph, folder / _IR, compress_to_fp16=False)
             write_text(folder / _FACTS, json.dumps(dict(facts, exact=exact)))
-        with suppress(OSError):  # As every later start will load it, so that the first gives the same masks.
+        with suppress(
+            OSError, RuntimeError
+        ):  # As every later start will load it, so that the first gives the same masks.
             return _cached(entry, name)[0]
     return engine
 

@@ -20,9 +20,8 @@ MASK, PROBABILITIES = range(2)
 class ExportedEngine:
     """An export gives probabilities, whose logarithms serve as logits."""
 
-    def __init__(self, graph: Engine, int8: bool) -> None:
-        self.graph, self.batch_pixels = graph, graph.batch_pixels
-        self.name = f"{graph.name.split()[0]} int8" if int8 else graph.name
+    def __init__(self, graph: Engine) -> None:
+        self.graph, self.name, self.batch_pixels = graph, graph.name, graph.batch_pixels
 
     def __call__(self, batch: np.ndarray) -> np.ndarray:
         return np.log(np.maximum(self.graph(batch), 1e-30))
@@ -30,10 +29,18 @@ class ExportedEngine:
 
 def open_export(path: Path, engine: str) -> tuple[Engine, dict[str, Any]]:
     graph, facts = read_export(path, engine, PROBABILITIES)
-    return ExportedEngine(graph, facts["int8"]), dict(facts, divisor=1)
+    return ExportedEngine(graph), dict(facts, divisor=1)
 
 
 def read_export(path: Path, engine: str, output: int) -> tuple[Engine, dict[str, Any]]:
+    """An engine that gives one of the export's outputs, and the facts in its metadata."""
+    graph, facts = _read(path, engine, output)
+    if facts["int8"]:
+        graph.name = f"{graph.name.split()[0]} int8"
+    return graph, facts
+
+
+def _read(path: Path, engine: str, output: int) -> tuple[Engine, dict[str, Any]]:
     is_onnx = path.suffix == ".onnx"
     if engine in ("torch", "cuda") or (engine == "onnxruntime" and not is_onnx):
         raise UserError(f"{path} is an export, which the engine {engine} cannot run. Leave the engine unset.")

@@ -94,5 +94,5 @@ def _logs_and_pipes(rng: np.random.Generator, shape: tuple[int, int], area: floa
         angles = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(0, rng.uniform(0, 0.03 if is_pipe else 0.2), 12))
         path = np.cumsum(np.column_stack([np.cos(angles), np.sin(angles)]), axis=0) * length / 12
         points = (path - path[6] + rng.random(2) * shape[::-1]).astype(np.int32)
-        cv2.polylines(drawn, [points], False, 1, int(rng.integers(1, min(3 + length / 20, 9))))
+        cv2.polylines(drawn, [points], False, 1, int(rng.integers(1, min(3 + int(length / 20), 9))))
     return np.sqrt(cv2.distanceTransform(drawn, cv2.DIST_L2, 3)) * rng.uniform(0.5, 2.2)

@@ -97,7 +97,7 @@ def _displayed(rng: np.random.Generator, power: np.ndarray, mask: np.ndarray) ->
     if rng.random() < 0.15:
         mark = np.zeros((rng.integers(14, 22), rng.integers(36, 60)), np.uint8)
         cv2.putText(mark, f"{rng.integers(1, 20) * 5} m", (2, len(mark) - 4), cv2.FONT_HERSHEY_SIMPLEX, 0.42, 255, 1)
-        covers.append((np.rot90(mark, rng.integers(4)), *rng.integers(mask.shape)))
+        covers.append((np.rot90(mark, int(rng.integers(4))), *rng.integers(mask.shape)))
     if rng.random() < 0.1:
         blank = np.full(mask.shape, rng.choice([0, 0, 255]), np.uint8)
         covers.append((blank, *rng.permutation([0, int(rng.uniform(0.6, 1) * min(mask.shape))])))

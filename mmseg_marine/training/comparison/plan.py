@@ -164,6 +164,8 @@ def _config(name: str, recipe: Config | None, point: dict[str, Any], folder: Dat
     assert recipe is not None
     cfg = load_config(name)
     share_recipe(cfg, recipe)
+    if unknown := [key for key in point if key.partition(".")[0] not in cfg]:
+        raise UserError(f"--grid: {name} has no {unknown[0]}. Give the whole key, such as optim_wrapper.optimizer.lr.")
     cfg.merge_from_dict({**settings.recipe.cfg_options, **point})
     chosen = settings.recipe
     if not (cfg.model.get("pretrained") or cfg.model.backbone.get("init_cfg")):

@@ -18,7 +18,7 @@ _MOST_BETWEEN_CHECKPOINTS = 100
 
 def share_recipe(cfg: Config, recipe: Config) -> None:
     """`cfg` keeps its network, its losses, its hooks and the classes that it merges."""
-    merge = next((dataset["merge"] for _, dataset in datasets_in(cfg) if dataset.get("merge")), {})
+    merge: dict = next((dataset["merge"] for _, dataset in datasets_in(cfg) if dataset.get("merge")), {})
     for key in _SHARED:
         cfg[key] = copy.deepcopy(recipe.get(key))
     for _, dataset in datasets_in(cfg):
