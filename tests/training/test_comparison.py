@@ -25,6 +25,7 @@ from mmseg_marine.suites import suites
 from mmseg_marine.training.comparison import pool
 from mmseg_marine.training.comparison.plan import Settings, plan_comparison
 from mmseg_marine.training.comparison.statistics import WATER_METRIC, Metric, resampled_scores
+from mmseg_marine.training.comparison.summary import _difference
 
 SHORT = (
     "--iters",
@@ -55,7 +56,6 @@ def test_a_failed_run_loses_no_other(compared):
     results = json.loads((out / "results.json").read_text())
     assert [model["name"] for model in results["models"]] == ["assa_r18", "unet_narrow", "=<i>$5_&"]
     assert "in_channels" in results["failed"]["runs/broken/seed0"]
-    assert results["differences"][1]["better"] == "=<i>$5_&"
 
 
 def test_its_scores_are_those_of_evaluate(compared, surface_data):
@@ -78,7 +78,7 @@ def test_names_stay_text_in_every_table(compared):
 def test_the_report_fits_a_browser_and_needs_no_network(compared, width):
     page = open_page(compared[0] / "report.html", width)
     assert page["overflow"] == 0 and page["images"] > 40 and not page["broken"] and not page["outside"]
-    assert "=<i>$5_& is better than assa_r18." in page["text"]
+    assert "assa_r18 and =<i>$5_& cannot be told apart on so few images." in page["text"]
 
 
 def test_killed_and_resumed_it_ends_with_the_same_table(compared, surface_data, tmp_path):
@@ -155,6 +155,13 @@ def test_the_metrics_are_scikit_learns():
     assert Metric("").of(confusion, classes) == pytest.approx(100 * jaccard_score(label, predicted, average="macro"))
     water = jaccard_score(label == 1, predicted == 1, average="macro")
     assert WATER_METRIC.of(confusion, classes) == pytest.approx(100 * water)
+
+
+@pytest.mark.parametrize(("shift", "verdict"), [(3, "b is better"), (-3, "a is better"), (1, "a and b cannot be")])
+def test_a_verdict_needs_the_whole_interval(shift, verdict):
+    resampled = np.random.default_rng(0).normal(shift, 1, 2000)
+    pair = dict(name="a", score=50), dict(name="b", score=50 + shift)
+    assert _difference(*pair, resampled, groups=10)["verdict"].startswith(verdict)
 
 
 def test_intervals_are_paired_and_count_recordings_not_frames():

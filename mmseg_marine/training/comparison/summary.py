@@ -109,16 +109,11 @@ def _other_score(other: DataFolder, runs: Sequence[dict[str, Any]]) -> dict[str,
 
 def _difference(first: dict[str, Any], second: dict[str, Any], resampled: np.ndarray, groups: int) -> dict[str, Any]:
     low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
-    ahead = None if low <= 0 <= high or groups < FEWEST_GROUPS else (second if low > 0 else first)["name"]
-    behind = first["name"] if ahead == second["name"] else second["name"]
-    return dict(
-        model=second["name"],
-        against=first["name"],
-        difference=second["score"] - first["score"],
-        low=low,
-        high=high,
-        better=ahead,
-        verdict=f"{ahead} is better than {behind}"
-        if ahead
-        else f"{first['name']} and {second['name']} cannot be told apart",
-    )
+    better = None if low <= 0 <= high or groups < FEWEST_GROUPS else (second if low > 0 else first)["name"]
+    if better:
+        verdict = f"{better} is better than {(first if low > 0 else second)['name']}"
+    else:
+        verdict = f"{first['name']} and {second['name']} cannot be told apart"
+        verdict += " on so few images" * (groups < FEWEST_GROUPS)
+    gap = dict(difference=second["score"] - first["score"], low=low, high=high)
+    return dict(model=second["name"], against=first["name"], **gap, better=better, verdict=verdict)
