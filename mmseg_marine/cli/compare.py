@@ -62,6 +62,8 @@ def _compare(args: argparse.Namespace) -> int:
 
     show_table(*comparison_tables(results)["scores"])
     show(*(f"{each['verdict']}." for each in results["differences"] if each["against"] == results["models"][0]["name"]))
+    if results["differences"] and min(len(model["score_of_each_repeat"]) for model in results["models"]) == 1:
+        show("That holds for these runs. Another seed can change the order, and --seeds 3 takes that into account.")
     for run, reason in results["failed"].items():
         say(f"error: {args.out / run} failed: {reason}")
     show(f"Report: {args.out / REPORT}")

@@ -23,9 +23,9 @@ def add_to(commands: Any) -> None:
     bench.add_argument("--size", type=size, action="append", metavar="WxH", help="may be repeated (default: 512x384)")
     bench.add_argument(
         "--engine",
-        choices=["stock", *ENGINES[1:]],
+        choices=["stock", *ENGINES[1:], "openvino-int8"],
         action="append",
-        help="may be repeated (default: all that run here)",
+        help="may be repeated (default: all that run here, but INT8)",
     )
     bench.add_argument(
         "--seconds", type=between(0.01, 3600), default=3.0, metavar="S", help="for each row (default: 3)"

@@ -27,7 +27,7 @@ from ..simulation.surface import surface_scene
 from .engines.exported import SUFFIXES
 from .segmenter import Segmenter, working_size
 
-STOCK = "stock"
+STOCK, INT8 = "stock", "openvino-int8"
 _LARGEST_PIXELS = 10**8
 _ROUNDS = 3
 
@@ -112,12 +112,17 @@ def _time_model(
         engines = [engine for engine in engines if engine in runnable] or ["openvino"]
     with ExitStack() as stack:
         spawn = multiprocessing.get_context("spawn")
+        runs = {engine: (path, engine, cache) for engine in engines}
         with ProcessPoolExecutor(1, spawn) as converter:  # So that converting does not count as peak memory.
             for engine in engines:
-                if engine.startswith(("openvino", "onnx")):
-                    converter.submit(_prepare, path, engine, cache).result()
+                if engine == INT8:
+                    file = Path(stack.enter_context(tempfile.TemporaryDirectory()), "int8.xml")
+                    converter.submit(_quantize, path, file, min(sizes, key=np.prod)).result()
+                    runs[engine] = file, "openvino", cache
+                elif engine.startswith(("openvino", "onnx")):
+                    converter.submit(_prepare, *runs[engine]).result()
         workers = {engine: stack.enter_context(ProcessPoolExecutor(1, spawn)) for engine in engines}
-        starting = {engine: worker.submit(_prepare, path, engine, cache) for engine, worker in workers.items()}
+        starting = {engine: worker.submit(_prepare, *runs[engine]) for engine, worker in workers.items()}
         names = {engine: started.result() for engine, started in starting.items()}
         for size in sorted(sizes, key=np.prod):
             times: dict[str, list[float]] = {engine: [] for engine in engines}
@@ -129,8 +134,9 @@ def _time_model(
             for engine, ms in times.items():
                 middle, slow = np.percentile(ms, [50, 95]).tolist()
                 peak = workers[engine].submit(peak_memory_mb).result()
+                on_disk = runs[engine][0].with_suffix(".bin").stat().st_size / 1e6 if engine == INT8 else weight_mb
                 speeds = middle, slow, 1e3 * len(ms) / sum(ms)
-                yield Timing(model, names[engine], *size, parameters, gmac, weight_mb, *speeds, peak, len(ms))
+                yield Timing(model, names[engine], *size, parameters, gmac, on_disk, *speeds, peak, len(ms))
 
 
 def _is_installed(engine: str) -> bool:
@@ -167,6 +173,16 @@ def _prepare(path: Path, engine: str, cache: str | None) -> str:
     model = Model(Segmenter.load(path, engine=engine))
     _worker["predict"] = lambda image: model.predict(image).mask
     return model.engine
+
+
+def _quantize(path: Path, out: Path, size: tuple[int, int]) -> None:
+    """Calibrated on generated scenes and never checked, so it is good for timing only."""
+    from .engines.choosing import read_network
+    from .export import write_graph
+
+    network, facts = read_network(path)
+    scenes = [surface_scene(np.random.default_rng(seed), *np.clip(size, 32, 256))[0] for seed in range(2)]
+    write_graph(network, facts, out, scenes)
 
 
 def _measure(size: tuple[int, int], seconds: float, warm_up: bool) -> list[float]:

@@ -30,6 +30,7 @@ from .engines.choosing import read_network
 from .engines.exported import FACTS_KEY, FORMAT, MASK, SUFFIXES, read_export
 from .engines.graphs import trace_onnx, trace_openvino
 from .engines.pytorch import TorchEngine
+from .network import PixelsToScores
 from .segmenter import Segmenter
 from .whole_graph import ImageToMask
 
@@ -60,20 +61,13 @@ def export_model(model: str, out: Path, kind: str | None, int8: bool, data: Path
     network, facts = read_network(path)
     source = Segmenter(TorchEngine(network, torch.device("cpu")), facts)
     calibration, checks = _sample_images(data, source) if data else ([], _generated_images(source))
-    metadata = {
-        "classes": json.dumps(facts["classes"]),
-        "palette": json.dumps(facts["palette"] or palette_for(facts["classes"])),
-        FACTS_KEY: json.dumps(dict(facts, format=FORMAT, int8=int8)),
-    }
     calibration = [source.resized(image) for image in calibration] if int8 else []
-    is_onnx = SUFFIXES[files[0].suffix] == "onnx"
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as folder:
         partial = Path(folder, files[0].name)
         try:
-            write = _write_onnx if is_onnx else _write_openvino
-            write(ImageToMask(network, facts), partial, metadata, calibration)
-            graph, _ = read_export(partial, "onnxruntime" if is_onnx else "openvino", MASK)
+            write_graph(network, facts, partial, calibration)
+            graph, _ = read_export(partial, "onnxruntime" if partial.suffix == ".onnx" else "openvino", MASK)
             confusion, latency = _compared(graph, source, checks)
         except (UserError, OSError):
             raise
@@ -152,6 +146,17 @@ def _one_tile(image: np.ndarray, source: Segmenter) -> np.ndarray:
     """An export does not cut tiles, so it is compared on no more than one."""
     height, width = (source.facts["tiling"] or {}).get("crop_size") or (_LARGEST_SIDE, _LARGEST_SIDE)
     return image if source.facts["resize"] else image[:height, :width].copy()
+
+
+def write_graph(network: PixelsToScores, facts: dict[str, Any], path: Path, calibration: Sequence[np.ndarray]) -> None:
+    """In INT8 if there are images to calibrate on."""
+    metadata = {
+        "classes": json.dumps(facts["classes"]),
+        "palette": json.dumps(facts["palette"] or palette_for(facts["classes"])),
+        FACTS_KEY: json.dumps(dict(facts, format=FORMAT, int8=bool(calibration))),
+    }
+    write = _write_onnx if path.suffix == ".onnx" else _write_openvino
+    write(ImageToMask(network, facts), path, metadata, calibration)
 
 
 def _write_onnx(module: ImageToMask, path: Path, metadata: dict[str, str], calibration: Sequence[np.ndarray]) -> None:

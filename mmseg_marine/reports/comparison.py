@@ -50,7 +50,7 @@ def comparison_tables(results: dict[str, Any]) -> dict[str, Table]:
 
     def per_class(model: dict[str, Any]) -> dict[str, object]:
         own = {f"{c} {key}": model["classes"].get(c, {}).get(key) for key in ("IoU", "Dice") for c in classes}
-        return {**own, **{f"targets {key}": count for key, count in (model["sonar"] or {}).items()}}
+        return {**own, **{f"targets {key}": round(count) for key, count in (model["sonar"] or {}).items()}}
 
     def costs(model: dict[str, Any]) -> dict[str, object]:
         return {
@@ -125,4 +125,6 @@ def _robustness_charts(results: dict[str, Any]) -> Iterator[tuple[str, bytes]]:
 
 def _trade(results: dict[str, Any]) -> bytes:
     series = [(model["name"], [(model["latency_ms"], model["score"])]) for model in results["models"]]
-    return _lines(series, "latency, ms", f"{results['metric']}, %", xscale="log")
+    latencies = [model["latency_ms"] for model in results["models"]]
+    scale = "log" if max(latencies) > 10 * min(latencies) else "linear"
+    return _lines(series, "latency, ms", f"{results['metric']}, %", xscale=scale)
