@@ -26,12 +26,16 @@ def with_progress(items: Iterable[Item], label: str, total: int | None = None) -
 
 
 def map_in_threads(
-    function: Callable[[Item], Outcome], items: Sequence[Item], chunk: int = 1, label: str | None = None
+    function: Callable[[Item], Outcome],
+    items: Sequence[Item],
+    chunk: int = 1,
+    label: str | None = None,
+    workers: int = 0,
 ) -> Iterable[Outcome]:
     """Like `map`, a little ahead of the caller. Decoders release the GIL, so threads are enough."""
+    workers = workers or usable_cores()
 
     def outcomes() -> Iterator[Outcome]:
-        workers = usable_cores()
         pending: deque[Future[list[Outcome]]] = deque()
         with ThreadPoolExecutor(workers) as pool:
             for start in range(0, len(items), chunk):

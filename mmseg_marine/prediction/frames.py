@@ -5,9 +5,11 @@ from __future__ import annotations
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from fractions import Fraction
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,6 +31,22 @@ class Frame(NamedTuple):
     number: int | None = None
     time: Fraction | None = None
     duration: Fraction | None = None
+
+
+def frames_of_each(sources: Sequence[Source], bit_depth: int) -> Iterator[tuple[Source, Generator[Frame, None, None]]]:
+    """The next image file is decoded while the caller works on this one. Errors wait for their source's turn."""
+
+    def decode(source: Source | None) -> Future[list[Frame]] | None:
+        return reader.submit(list, read_frames(source, bit_depth)) if source and source.kind == "image" else None
+
+    def frames(source: Source, decoded: Future[list[Frame]] | None) -> Generator[Frame, None, None]:
+        yield from decoded.result() if decoded else read_frames(source, bit_depth)
+
+    with ThreadPoolExecutor(1) as reader:
+        ahead = None
+        for source, following in zip_longest(sources, sources[1:]):
+            current, ahead = ahead, decode(following)
+            yield source, frames(source, current)
 
 
 def read_frames(source: Source, bit_depth: int = 8) -> Generator[Frame, None, None]:

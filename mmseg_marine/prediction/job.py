@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import UserError
 from ..surface.camera import Camera
+from .frames import frames_of_each
 from .model import Model
 from .output_folder import OutputFolder
 from .result import Result
@@ -17,13 +18,13 @@ from .result import Result
 def predict_into(
     out: OutputFolder, model: Model, camera: Camera | None, hull: np.ndarray | None, steady: bool | None
 ) -> Generator[Result | UserError, None, None]:
-    """Yields each result, and the error of each source that fails. One result is written while the next is computed."""
+    """Yields each result, and the error of each source that fails. Reading, the network and writing overlap."""
     sequence = model.steadier() if steady else None
     with ThreadPoolExecutor(1) as writer:
         writing: Future[None] = writer.submit(lambda: None)
-        for source in out.sources:
+        for source, frames in frames_of_each(out.sources, model.segmenter.bit_depth):
             try:
-                for frame, result in model.results_of(source, camera, hull, sequence, steady is not False):
+                for frame, result in model.results_of(source, frames, camera, hull, sequence, steady is not False):
                     writing.result()
                     writing = writer.submit(out.write, source, frame, result)
                     yield result

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Union
@@ -18,7 +18,7 @@ from ..inference.scores import best_class, probabilities
 from ..inference.segmenter import Segmenter
 from ..surface.camera import Camera
 from ..surface.steadying import Steadier
-from .frames import Frame, read_frames
+from .frames import Frame, frames_of_each
 from .result import Result
 from .sources import Source, expand_sources
 
@@ -54,8 +54,8 @@ class Model:
         `steady` calms flicker between frames. It is on for video; turn it on for a folder of consecutive frames.
         """
         hull_mask, sequence = read_hull(hull), self.steadier() if steady else None
-        for single in expand_sources([source]):
-            for _, result in self.results_of(single, camera, hull_mask, sequence, steady is not False):
+        for single, frames in frames_of_each(expand_sources([source]), self.segmenter.bit_depth):
+            for _, result in self.results_of(single, frames, camera, hull_mask, sequence, steady is not False):
                 yield result
 
     def steadier(self) -> Steadier | None:
@@ -64,6 +64,7 @@ class Model:
     def results_of(
         self,
         source: Source,
+        frames: Generator[Frame, None, None],
         camera: Camera | None,
         hull: np.ndarray | None,
         sequence: Steadier | None,
@@ -71,7 +72,7 @@ class Model:
     ) -> Iterator[tuple[Frame, Result]]:
         """`sequence` carries the steadying from one image file to the next. A video has its own."""
         steadier = sequence if source.kind == "image" else self.steadier() if steady_video else None
-        with closing(read_frames(source, self.segmenter.bit_depth)) as frames:
+        with closing(frames):
             for frame in frames:
                 result = self._result(frame.image, camera, hull, steadier)
                 result.source, result.frame = source.shown, frame.number

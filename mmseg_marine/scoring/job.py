@@ -19,7 +19,7 @@ from ..datasets.samples import UNSPLIT, Sample
 from ..evaluation.pixels import pixel_scores
 from ..evaluation.scorer import ImageCounts, Scorer
 from ..files import write_text
-from ..parallel import map_in_threads, with_progress
+from ..parallel import map_in_threads
 from ..reports.overlays import Example, shrink_example
 from .predictions import PredictionFolder
 
@@ -38,16 +38,13 @@ class Evaluation:
         split: str,
         alignment: Alignment,
         predict: Callable[[Sample, tuple[int, ...]], np.ndarray],
-        in_threads: bool,
+        workers: int = 0,
         samples: Sequence[Sample] | None = None,
     ) -> None:
         self.folder, self.alignment, self.predict = folder, alignment, predict
         self.samples = samples or folder.split(split)
         self.scorer = Scorer(alignment.classes)
-        if in_threads:
-            self.counts = list(map_in_threads(self._count, self.samples, label="Scoring"))
-        else:
-            self.counts = [self._count(sample) for sample in with_progress(self.samples, "Scoring")]
+        self.counts = list(map_in_threads(self._count, self.samples, label="Scoring", workers=workers))
         notes = [f"Labels: {folder.encoding.description}.", *alignment.notes]
         if unclassified := sum(int(image.confusion[:, -1].sum()) for image in self.counts):
             notes.append(f"{unclassified:,} pixels have no predicted class. They count as misses, outside the matrix.")
@@ -97,7 +94,8 @@ def evaluate_model(
     def predict(sample: Sample, size: tuple[int, ...]) -> np.ndarray:
         return segmenter.mask(read_image(sample.image, bit_depth))
 
-    return Evaluation(folder, split, alignment_for(segmenter, folder), predict, False, samples)
+    # One image is read and counted while the network has the other.
+    return Evaluation(folder, split, alignment_for(segmenter, folder), predict, 2, samples)
 
 
 def evaluate_predictions(root: Path, folder: DataFolder, split: str) -> Evaluation:
@@ -107,9 +105,7 @@ def evaluate_predictions(root: Path, folder: DataFolder, split: str) -> Evaluati
         own = predictions.encoding.named and not predictions.encoding.classes[0].startswith("#")
         if usual := predictions.encoding.classes if own else _likely_classes(folder, notes):
             labelled = name_label_classes(len(labelled), usual)
-    evaluation = Evaluation(
-        folder, split, align_classes(labelled, predictions.classes(labelled)), predictions.read, True
-    )
+    evaluation = Evaluation(folder, split, align_classes(labelled, predictions.classes(labelled)), predictions.read)
     notes.append(
         f"Predictions: {predictions.encoding.description}; read as {', '.join(predictions.classes(labelled))}."
     )
