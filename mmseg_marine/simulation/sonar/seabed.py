@@ -29,17 +29,21 @@ class Seabed:
             cv2.remap(raster, *cells, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
             for raster in (self.relief, self.reflectivity)
         )
-        raised, footprints = np.zeros_like(ground), []
+        surface, footprints = ground.copy(), []
         left, right, bottom, top = x.min(), x.max(), y.min(), y.max()
         for hull in self.hulls:
             if left - hull.length < hull.x < right + hull.length and bottom - hull.length < hull.y < top + hull.length:
                 cells = [axis.astype(np.float32) for axis in hull.cells_of(x, y)]
                 relief = cv2.remap(hull.relief, *cells, cv2.INTER_LINEAR)
-                on_top = relief > raised
+                footprint = relief > 0
+                if not footprint.any():
+                    continue
+                relief += np.median(ground[footprint])  # It rests on the seabed, and does not drape over its rocks.
+                on_top = footprint & (relief > surface)
                 reflectivity[on_top] = cv2.remap(hull.reflectivity, *cells, cv2.INTER_LINEAR)[on_top]
-                raised[on_top] = relief[on_top]
-                footprints.append(relief > 0)
-        return ground + raised, reflectivity, footprints
+                surface[on_top] = relief[on_top]
+                footprints.append(footprint)
+        return surface, reflectivity, footprints
 
 
 def random_seabed(rng: np.random.Generator, shape: tuple[int, int], cell: float, clutter: float = 1.0) -> Seabed:
