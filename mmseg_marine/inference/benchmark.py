@@ -117,7 +117,7 @@ def _time_model(
             for engine in engines:
                 if engine == INT8:
                     file = Path(stack.enter_context(tempfile.TemporaryDirectory()), "int8.xml")
-                    converter.submit(_quantize, path, file, min(sizes, key=np.prod)).result()
+                    converter.submit(_quantize, path, file).result()
                     runs[engine] = file, "openvino", cache
                 elif engine.startswith(("openvino", "onnx")):
                     converter.submit(_prepare, *runs[engine]).result()
@@ -175,13 +175,13 @@ def _prepare(path: Path, engine: str, cache: str | None) -> str:
     return model.engine
 
 
-def _quantize(path: Path, out: Path, size: tuple[int, int]) -> None:
+def _quantize(path: Path, out: Path) -> None:
     """Calibrated on generated scenes and never checked, so it is good for timing only."""
     from .engines.choosing import read_network
     from .export import write_graph
 
     network, facts = read_network(path)
-    scenes = [surface_scene(np.random.default_rng(seed), *np.clip(size, 32, 256))[0] for seed in range(2)]
+    scenes = [surface_scene(np.random.default_rng(seed), 256, 256)[0] for seed in range(2)]
     write_graph(network, facts, out, scenes)
 
 

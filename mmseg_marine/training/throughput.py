@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from mmengine import Config
 from mmengine.hooks import Hook
+from mmengine.registry import init_default_scope
 from mmengine.runner import Runner
 
 from ..datasets.samples import FolderOptions
@@ -63,6 +64,7 @@ def step_seconds(cfg: Config, warm_up: int, timed: int) -> float:
 def _as_stock(ours: Config) -> Config:
     """The same network, batch and crop, in float32, with the pipeline and the loss of MMSeg's own configs."""
     cfg = Config(ours.to_dict())
+    init_default_scope(cfg.default_scope)
     sample = Runner.build_dataloader({**cfg.train_dataloader, "num_workers": 0}).dataset[0]
     crop = tuple(sample["inputs"].shape[1:])
     resize = next((step for step in cfg.test_pipeline if step["type"] == "Resize"), None)

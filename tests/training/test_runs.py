@@ -172,3 +172,9 @@ def test_a_teacher_alone_teaches_a_student_without_sky(trained_run, tmp_path):
     )
     cli("train", TINY, "--data", data, "--out", tmp_path / "run", "--iters", 40, "--batch-size", 4, *options)
     assert cli("evaluate", tmp_path / "run", "--data", data, "--json").json["mIoU"] > 80
+
+
+def test_bench_times_training_beside_the_stock_loop(surface_data):
+    stock, ours = cli("bench", TINY, "--training", surface_data, "--batch-size", 2, "--json").json["rows"]
+    assert (stock["loop"], ours["loop"], ours["batch"]) == ("stock", "default", 2)
+    assert ours["speedup"] == pytest.approx(ours["images_per_second"] / stock["images_per_second"])
