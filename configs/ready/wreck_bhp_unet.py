@@ -13,7 +13,7 @@ model = dict(
         loss_decode=[dict(type="PixelCrossEntropyLoss"), dict(type="ClassDiceLoss")],
     ),
     # In windows much larger than its training crops, a transformer overlooks small wrecks.
-    test_cfg=dict(mode="slide", crop_size=(256, 256), stride=(192, 192)),
+    test_cfg=dict(mode="slide", crop_size=(256, 256), stride=(208, 208)),
 )
 optim_wrapper = dict(
     optimizer=dict(lr=2e-3),

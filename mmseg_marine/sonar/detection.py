@@ -16,7 +16,7 @@ from ..parallel import with_progress
 
 MARKED = 128
 _BLOCK, _MARGIN = 3072, 96
-_LABELLED_PIXELS = 2**26
+_LABELLED_PIXELS = 2**23
 
 
 class Region(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 import tempfile
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
@@ -21,13 +22,30 @@ MOST_PIXELS = 2 * 10**9
 _WIDEST = 30000
 
 
+class _OnDisk(np.memmap):
+    """Gives its pages back after each access. Those of a plain memory map stay in memory once touched."""
+
+    def __getitem__(self, key: Any) -> Any:
+        part = np.array(super().__getitem__(key))
+        self._release()
+        return part
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        super().__setitem__(key, value)
+        self._release()
+
+    def _release(self) -> None:
+        if isinstance(self.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            self.base.madvise(mmap.MADV_DONTNEED)
+
+
 def scratch_raster(shape: tuple[int, ...], folder: Path, name: object) -> np.ndarray:
-    """Zeros on disk, so that a long line needs no more memory than the system can spare."""
+    """Zeros on disk, so that a long line needs no more memory than a short one."""
     height, width = shape
     if height * width > MOST_PIXELS:
         raise UserError(f"{name} would be {width}×{height} pixels, and the limit is 2 billion. Raise --pixel.")
     with tempfile.TemporaryFile(dir=folder) as file:
-        return np.memmap(file, np.uint8, "w+", shape=(height, width))
+        return _OnDisk(file, np.uint8, "w+", shape=(height, width))
 
 
 @dataclass
