@@ -75,7 +75,7 @@ def fetch_backbones(supplied: Path | None = None) -> list[str]:
                 raise UserError(f"{supplied} is not the model.safetensors of {frozen['source']}.")
             with atomic(supplied_copy(frozen["source"].removeprefix(HUB))) as partial:
                 shutil.copyfile(supplied, partial)
-        read_model(name)
+        read_model(path)
     return list(ready_models())
 
 

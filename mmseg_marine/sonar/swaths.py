@@ -23,20 +23,12 @@ _WIDEST = 30000
 
 
 class _OnDisk(np.memmap):
-    """Gives its pages back after each access. Those of a plain memory map stay in memory once touched."""
+    """Gives its pages back before each access. Those of a plain memory map stay in memory once touched."""
 
-    def __getitem__(self, key: Any) -> Any:
-        part = np.array(super().__getitem__(key))
-        self._release()
-        return part
-
-    def __setitem__(self, key: Any, value: Any) -> None:
-        super().__setitem__(key, value)
-        self._release()
-
-    def _release(self) -> None:
+    def __getitem__(self, key: Any) -> Any:  # numpy assigns to a slice through this too.
         if isinstance(self.base, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
             self.base.madvise(mmap.MADV_DONTNEED)
+        return np.asarray(self)[key]
 
 
 def scratch_raster(shape: tuple[int, ...], folder: Path, name: object) -> np.ndarray:

@@ -23,7 +23,7 @@ def test_every_config_builds_and_runs(name):
         segmentor = build_segmentor(cfg)
         logits = segmentor(torch.zeros(1, 3, 64, 96))
     dataset = cfg.train_dataloader.dataset
-    two = any(word in name for word in ("usvinland", "shipwreck", "sdvd", "two_class", "bhp"))
+    two = any(word in name for word in ("usvinland", "wreck", "sdvd", "two_class", "bhp"))
     assert logits.shape[1] == (2 if two else 3)
     assert not segmentor.with_auxiliary_head or segmentor.auxiliary_head.num_classes == logits.shape[1]
     assert all(part.get("dataset", part)["split"] == "train" for part in dataset.get("datasets", [dataset]))

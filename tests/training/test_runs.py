@@ -1,4 +1,7 @@
+import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import mmseg
@@ -175,6 +178,8 @@ def test_a_teacher_alone_teaches_a_student_without_sky(trained_run, tmp_path):
 
 
 def test_bench_times_training_beside_the_stock_loop(surface_data):
-    stock, ours = cli("bench", TINY, "--training", surface_data, "--batch-size", 2, "--json").json["rows"]
+    # In a process of its own: the stock loop forks, which is unsafe after other tests have started runtimes' threads.
+    command = [sys.executable, "-m", "mmseg_marine", "bench", TINY, "--training", surface_data, "--batch-size", "2"]
+    stock, ours = json.loads(subprocess.check_output([*command, "--json"]))["rows"]
     assert (stock["loop"], ours["loop"], ours["batch"]) == ("stock", "default", 2)
     assert ours["speedup"] == pytest.approx(ours["images_per_second"] / stock["images_per_second"])
