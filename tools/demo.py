@@ -8,8 +8,8 @@ from pathlib import Path
 from mmseg_marine.cli.main import main
 
 DEMOS = {
-    "surface": ("assa_r18_generated", "160x128"),
-    "sonar": ("bhp_unet_narrow_generated", "96x96"),
+    "surface": ("assa_r18_generated", ["--size", "160x128"]),
+    "sonar": ("bhp_unet_narrow_generated", ["--size", "96x96", "--dense", "--count", "400"]),
 }
 
 if __name__ == "__main__":
@@ -19,11 +19,11 @@ if __name__ == "__main__":
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix="run-", dir=args.out))
-    for kind, (config, size) in DEMOS.items():
+    for kind, (config, scenes) in DEMOS.items():
         data, run = str(folder / kind), str(folder / config)
         print(f"\n== {config}, on generated {kind} scenes ==", flush=True)
         for command in (
-            ["simulate", kind, "--out", data, "--size", size],
+            ["simulate", kind, "--out", data, *scenes],
             ["train", config, "--data", data, "--out", run, "--iters", args.iters],
             ["evaluate", run, "--data", data],
         ):
