@@ -15,4 +15,4 @@ from .datasets.transforms import (  # noqa: F401
     weather,
 )
 from .metrics import metric  # noqa: F401
-from .training import hooks, loop, optimizer  # noqa: F401
+from .training import hooks, loop, model_labelled, optimizer  # noqa: F401

@@ -6,7 +6,7 @@ _base_ = [
     "../_base_/runtime.py",
 ]
 model = dict(
-    backbone=dict(token_stride=24, detail_levels=2),
+    backbone=dict(token_stride=20, detail_levels=2),
     neck=dict(out_channels=32, plain_levels=1),
     decode_head=dict(in_channels=[32, 32, 32, 32], loss_decode=dict(obstacle_weight=3.0, object_weight=0.02)),
 )
@@ -29,5 +29,5 @@ param_scheduler = [
     dict(type="LinearLR", start_factor=0.04, by_epoch=False, begin=0, end=120),
     dict(type="PolyLR", power=0.9, eta_min=0.0, by_epoch=False, begin=0),
 ]
-train_cfg = dict(max_iters=3300, val_interval=3300)
+train_cfg = dict(max_iters=4200, val_interval=4200)
 train_dataloader = dict(batch_size=6)

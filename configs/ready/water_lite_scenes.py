@@ -14,19 +14,19 @@ for part in _base_.train_dataloader.dataset.datasets:
     part.dataset.pipeline = train_pipeline
 for part in _base_.val_dataloader.dataset.datasets + _base_.test_dataloader.dataset.datasets:
     part["pipeline"] = test_pipeline
-boat_photos = dict(type="UnlabelledDataset", data_root="data/boat_photos", pipeline=train_pipeline)
-_base_.train_dataloader.dataset.datasets.append(dict(type="RepeatDataset", times=2, dataset=boat_photos))
+boat_photos = dict(type="ModelLabelledDataset", data_root="data/boat_photos", teacher="water", pipeline=train_pipeline)
+_base_.train_dataloader.dataset.datasets.append(dict(type="RepeatDataset", times=3, dataset=boat_photos))
+_base_.train_dataloader.dataset.datasets[1].times = 6
+_base_.train_dataloader.dataset.datasets[2].times = 1
 del part, boat_photos
 
-model = dict(decode_head=dict(loss_decode=dict(object_weight=0.02)))
-default_hooks = dict(
-    fine_tune=dict(type="FineTuneHook", model="water-lite"),
-    distillation=dict(type="DistillationHook", teacher="water", weight=0.5, only_unlabelled=True),
+model = dict(
+    neck=dict(out_channels=32, plain_levels=1),
+    decode_head=dict(in_channels=[32, 32, 32, 32], loss_decode=dict(obstacle_weight=4.0, object_weight=0.02)),
 )
-optim_wrapper = dict(optimizer=dict(lr=8e-4), pretrained_lr_mult=0.3, clip_grad=dict(max_norm=2.0))
+optim_wrapper = dict(optimizer=dict(lr=1.5e-3, weight_decay=0.05), pretrained_lr_mult=0.3, clip_grad=dict(max_norm=2.0))
 param_scheduler = [
-    dict(type="LinearLR", start_factor=0.04, by_epoch=False, begin=0, end=50),
+    dict(type="LinearLR", start_factor=0.04, by_epoch=False, begin=0, end=200),
     dict(type="PolyLR", power=0.9, eta_min=0.0, by_epoch=False, begin=0),
 ]
-train_cfg = dict(max_iters=2000, val_interval=2000)
-train_dataloader = dict(batch_size=6)
+train_cfg = dict(max_iters=10000, val_interval=10000)

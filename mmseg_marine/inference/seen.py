@@ -92,7 +92,7 @@ def _from_config(cfg: Mapping[str, Any], path: Path, nearby: DataFolder | None) 
     places = []
     for split, found in digests.items():
         for _, dataset in innermost_datasets(cfg[f"{split}_dataloader"]["dataset"]):
-            if dataset.get("type") == "UnlabelledDataset":
+            if dataset.get("type") == "ModelLabelledDataset":
                 continue
             folder = _folder_of(dataset, nearby)
             found.update(sample.digest for sample in folder.split(dataset.get("split", "train"), dataset.get("fold")))

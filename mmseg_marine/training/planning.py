@@ -119,8 +119,6 @@ def fit_run(cfg: Config, folder: DataFolder, options: FolderOptions, recipe: Rec
     if recipe.teacher:
         earlier = cfg.default_hooks.get("distillation") or {}
         cfg.default_hooks.distillation = dict(earlier, type="DistillationHook", teacher=lasting_name(recipe.teacher))
-    if distillation := cfg.default_hooks.get("distillation"):
-        distillation.pop("only_unlabelled", None)  # Every image of the folder has a label, so it would teach none.
     typed.hold_after_fitting(cfg)
     if distillation := cfg.default_hooks.get("distillation"):
         decisions.append(f"Learning from the labels and from {distillation['teacher']}")

@@ -143,8 +143,3 @@ def test_real_things_are_pasted_from_the_other_folders_of_a_joint_dataset(tmp_pa
     samples = [dataset[Draw(0, seed)] for seed in range(20)]
     pasted = np.concatenate([sample["gt_seg_map"][(sample["img"] == (255, 0, 255)).all(axis=2)] for sample in samples])
     assert len(pasted) > 100 and not pasted.any()
-
-
-def test_pictures_without_labels_are_ignored_everywhere(surface_data):
-    dataset = DATASETS.build(dict(type="UnlabelledDataset", data_root=str(surface_data / "img_dir"), pipeline=LOADING))
-    assert len(dataset) == 20 and dataset[3]["gt_seg_map"].shape == (80, 96) and (dataset[3]["gt_seg_map"] == 255).all()

@@ -27,7 +27,7 @@ def test_every_config_builds_and_runs(name):
     assert logits.shape[1] == (2 if two else 3)
     assert not segmentor.with_auxiliary_head or segmentor.auxiliary_head.num_classes == logits.shape[1]
     parts = [part.get("dataset", part) for part in dataset.get("datasets", [dataset])]
-    assert all(part["type"] == "UnlabelledDataset" or part["split"] == "train" for part in parts)
+    assert all(part["type"] == "ModelLabelledDataset" or part["split"] == "train" for part in parts)
 
 
 @pytest.mark.parametrize("data", ["beihai", "usvinland", "mastr1325", "shipwreck", "sdvd"])

@@ -4,9 +4,11 @@ import pytest
 import torch
 from mmengine.structures import PixelData
 from mmseg.apis import init_model
+from mmseg.registry import DATASETS
 from mmseg.structures import SegDataSample
 from support import TINY
 
+import mmseg_marine
 from mmseg_marine.training.catalog import find_config
 from mmseg_marine.training.hooks.distillation import DistillationHook
 
@@ -19,12 +21,9 @@ def taught_student(teacher, **options):
     return student
 
 
-def distillation_loss(student, inputs, labelled):
-    samples = []
-    for has_label in labelled:
-        sample = SegDataSample(metainfo=dict(seg_map_path="mask.png") if has_label else {})
-        sample.gt_sem_seg = PixelData(data=torch.zeros(1, *inputs.shape[2:], dtype=torch.long))
-        samples.append(sample)
+def distillation_loss(student, inputs):
+    label = PixelData(data=torch.zeros(1, *inputs.shape[2:], dtype=torch.long))
+    samples = [SegDataSample(gt_sem_seg=label) for _ in inputs]
     return student(inputs=inputs, data_samples=samples, mode="loss")["loss_distillation"].item()
 
 
@@ -34,13 +33,12 @@ def test_the_loss_is_the_divergence_from_the_teacher(trained_run):
     inputs = torch.randn(2, 3, 64, 96)
     wanted, learned = ((model(inputs) / 2).softmax(dim=1) for model in (teacher, student))
     divergence = (wanted * (wanted / learned).log()).sum(dim=1).mean().item()
-    assert distillation_loss(student, inputs, [True, True]) == pytest.approx(0.5 * 2**2 * divergence, rel=0.05)
+    assert distillation_loss(student, inputs) == pytest.approx(0.5 * 2**2 * divergence, rel=0.05)
 
 
-def test_the_teacher_can_be_kept_to_the_unlabelled_pictures(trained_run):
-    student = taught_student(trained_run, only_unlabelled=True)
-    inputs = torch.randn(2, 3, 64, 96)
-    alone = distillation_loss(student, inputs[1:], [False])
-    assert alone > 0
-    assert distillation_loss(student, inputs, [True, False]) == pytest.approx(alone / 2, rel=1e-3)
-    assert distillation_loss(student, inputs, [True, True]) == 0
+def test_unlabelled_pictures_get_the_teachers_mask_where_it_is_sure(trained_run, surface_data):
+    folder, pipeline = surface_data / "img_dir/val", [dict(type="LoadImage"), dict(type="LoadLabel")]
+    options = dict(type="ModelLabelledDataset", data_root=str(folder), teacher=str(trained_run), pipeline=pipeline)
+    sample = DATASETS.build(options)[1]
+    label, mask = sample["gt_seg_map"], mmseg_marine.load(trained_run).predict(sample["img_path"]).mask
+    assert 0 < (label == 255).mean() < 0.5 and (label == mask)[label != 255].mean() > 0.99

@@ -40,13 +40,6 @@ def test_a_water_recipe_takes_classes_in_any_order(tmp_path):
     assert cfg.train_dataloader.dataset.names == cfg.model.decode_head.loss_decode.classes == names
 
 
-def test_a_teacher_for_unlabelled_pictures_teaches_the_labelled_ones_of_a_folder(unnamed):
-    cfg = load_config("water_lite_distilled", {"default_hooks.distillation.only_unlabelled": True})
-    fit_run(cfg, inspect_folder(unnamed), FolderOptions(), Recipe())
-    assert cfg.train_dataloader.dataset.type == "FolderDataset"
-    assert not cfg.default_hooks.distillation.get("only_unlabelled")
-
-
 def test_merges_and_class_weights_follow_their_names(tmp_path):
     data, names = write_folder(tmp_path, scenes(), recoloured(2, 1, 0)), ["Sky", "Sea", "Land"]
     assert fitted("assa_r50_two_class_mastr1325", data, names)[0].val_dataloader.dataset["merge"] == {"Sky": "Land"}

@@ -1,10 +1,10 @@
 # Boat frames and everyday scenes together, with augmentations for water that none of them shows.
 # `--data DIR` expects DIR/mastr1325, DIR/usvinland and DIR/scenes, and DIR/dasha for validation alone.
 _base_ = "open_water.py"
-warp = dict(_base_.warp, crop_size=(240, 384), scale=(0.65, 1.3), degrees=12, translate=0.06)
+warp = dict(_base_.warp, crop_size=(240, 384), scale=(0.7, 1.5), degrees=12, translate=0.06)
 effects = [
-    dict(type="WaterColour", prob=0.2),
-    dict(type="FloatingObjects", prob=0.35),
+    dict(type="WaterColour", prob=0.25),
+    dict(type="FloatingObjects", prob=0.25),
     dict(type="NearShore", prob=0.2),
     dict(type="RandomApply", prob=0.04, transforms=[dict(type="RandomWarp", scale=(1.0, 1.4), degrees=90)]),
     dict(type="OwnBow", prob=0.25),
@@ -15,7 +15,7 @@ effects = [
     dict(type="Rain", prob=0.04),
     dict(type="LensDrops", prob=0.04),
     dict(type="Night", prob=0.06),
-    dict(type="SpoiledPicture", prob=0.02),
+    dict(type="SpoiledPicture", prob=0.015),
     dict(type="Compression", prob=0.15),
 ]
 loading = [_base_.image, _base_.label, _base_.resize, dict(type="DarkIsNotSky")]

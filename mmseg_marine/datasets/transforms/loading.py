@@ -8,7 +8,7 @@ from mmcv.transforms import BaseTransform
 from mmseg.registry import TRANSFORMS
 
 from ...errors import UserError
-from ...imaging.classes import IGNORED, NOT_WATER
+from ...imaging.classes import NOT_WATER
 from ...imaging.images import read_image
 from ..labels.encoding import read_label
 from .base import roles_of
@@ -29,14 +29,15 @@ class LoadImage(BaseTransform):
 
 @TRANSFORMS.register_module()
 class LoadLabel(BaseTransform):
-    """Reads a `FolderDataset` sample's class indices. Does nothing at prediction time, when there is no label."""
+    """Reads the class indices of our datasets. Does nothing at prediction time, when there is no label."""
 
     def transform(self, results: dict) -> dict:
         if "sample" in results:
             results["gt_seg_map"] = read_label(results["sample"], results["label_table"])
             results["seg_fields"] = ["gt_seg_map"]
-        elif results.get("unlabelled"):
-            results["gt_seg_map"] = np.full(results["ori_shape"], IGNORED, np.uint8)
+        elif "encoded_label" in results:
+            label = cv2.imdecode(results["encoded_label"], cv2.IMREAD_GRAYSCALE)
+            results["gt_seg_map"] = cv2.resize(label, results["ori_shape"][::-1], interpolation=cv2.INTER_NEAREST_EXACT)
             results["seg_fields"] = ["gt_seg_map"]
         elif "seg_map_path" in results:
             raise UserError("LoadLabel works with FolderDataset and its subclasses. Use LoadAnnotations with others.")

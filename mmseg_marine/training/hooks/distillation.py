@@ -26,16 +26,12 @@ class DistillationHook(Hook):
             `boat` says what is solid, and the labels say which solid.
         weight: Of this loss, beside the labels' own.
         temperature: Softens both sides, so that the teacher's doubts count.
-        only_unlabelled: Teach only the samples of an `UnlabelledDataset`. A large teacher takes most of a step.
     """
 
-    def __init__(
-        self, teacher: str, weight: float = 1.0, temperature: float = 2.0, only_unlabelled: bool = False
-    ) -> None:
+    def __init__(self, teacher: str, weight: float = 1.0, temperature: float = 2.0) -> None:
         self.teacher = teacher
         self.weight = weight
         self.temperature = temperature
-        self.only_unlabelled = only_unlabelled
 
     def before_train(self, runner: Runner) -> None:
         student = segmentor_of(runner)
@@ -61,17 +57,12 @@ class DistillationHook(Hook):
     def _add_loss(self, student: EncoderDecoder, args: tuple, kwargs: dict, losses: dict) -> None:
         if kwargs.get("mode") != "loss":
             return
-        samples = kwargs["data_samples"]
-        pupils = [n for n, sample in enumerate(samples) if not (self.only_unlabelled and "seg_map_path" in sample)]
-        if not pupils:
-            losses["loss_distillation"] = self.logits.new_zeros((), dtype=torch.float32)
-            return
-        taught = self._teacher_logits(student.data_preprocessor, kwargs["inputs"][pupils])
+        taught = self._teacher_logits(student.data_preprocessor, kwargs["inputs"])
         with torch.autocast(taught.device.type, enabled=False):
             wanted = self._softened(taught) @ self.merge_teacher
-            learned = self._softened(self.logits[pupils].float()) @ self.merge_student
+            learned = self._softened(self.logits.float()) @ self.merge_student
             divergence = F.kl_div((learned + 1e-12).log(), wanted, reduction="none").sum(dim=3).mean()
-        losses["loss_distillation"] = self.weight * self.temperature**2 * divergence * len(pupils) / len(samples)
+        losses["loss_distillation"] = self.weight * self.temperature**2 * divergence
 
     @torch.no_grad()
     def _teacher_logits(self, preprocessor: nn.Module, inputs: Tensor) -> Tensor:
