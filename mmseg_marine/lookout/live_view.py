@@ -3,26 +3,17 @@
 from __future__ import annotations
 
 import base64
-import json
-import threading
-from contextlib import suppress
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
 import cv2
 
-from ..errors import UserError
+from ..local_server import LocalServer, Reply, Request
 from .result import LookoutResult
 
 _PAGE = Path(__file__).with_name("page")
-_FILES = {
-    "/": ("index.html", "text/html"),
-    "/view.css": ("view.css", "text/css"),
-    "/view.js": ("view.js", "text/javascript"),
-}
+_FILES = {"": "index.html", "view.css": "view.css", "view.js": "view.js"}
 _POLICY = "default-src 'self'; img-src data:; frame-ancestors 'none'"
 _WIDEST = 960
 
@@ -31,13 +22,8 @@ class LiveView:
     def __init__(self, port: int) -> None:
         self._newest: tuple[LookoutResult, float] | None = None
         self._drawn: tuple[LookoutResult, dict[str, Any]] | None = None
-        try:
-            self._server = _Server(("127.0.0.1", port), _Handler)
-        except (OSError, OverflowError) as error:
-            raise UserError(f"The live view cannot use port {port} ({error}). Choose another.") from None
-        self._server.view = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/"
-        threading.Thread(target=self._server.serve_forever, args=[0.1], daemon=True).start()
+        self._server = LocalServer(port, self._answer, _POLICY, "The live view")
+        self.url = self._server.url
 
     def show(self, result: LookoutResult) -> None:
         self._newest = result, monotonic()
@@ -52,8 +38,14 @@ class LiveView:
         return dict(drawn[1], age_s=monotonic() - shown)
 
     def close(self) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+        self._server.close()
+
+    def _answer(self, request: Request) -> Reply | None:
+        if request.body is not None:
+            return None
+        if request.path == "state":
+            return Reply.of_json(self.state())
+        return Reply.of_file(_PAGE / _FILES[request.path]) if request.path in _FILES else None
 
 
 def _picture(result: LookoutResult) -> str:
@@ -62,38 +54,3 @@ def _picture(result: LookoutResult) -> str:
         picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
     return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
-
-
-class _Server(ThreadingHTTPServer):
-    view: LiveView
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
-    timeout = 10
-
-    def do_GET(self) -> None:
-        # A web page elsewhere can point its own name at this machine, but it cannot hide that name.
-        if self.headers["Host"] not in (f"{name}:{self.server.server_port}" for name in ("127.0.0.1", "localhost")):
-            self.send_error(HTTPStatus.FORBIDDEN)
-        elif self.path == "/state":
-            self._send(json.dumps(self.server.view.state()).encode(), "application/json")
-        elif self.path in _FILES:
-            name, kind = _FILES[self.path]
-            self._send((_PAGE / name).read_bytes(), kind)
-        else:
-            self.send_error(HTTPStatus.NOT_FOUND)
-
-    def _send(self, body: bytes, kind: str) -> None:
-        self.send_response(HTTPStatus.OK)
-        self.send_header("Content-Type", f"{kind}; charset=utf-8")
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("Content-Security-Policy", _POLICY)
-        self.send_header("X-Content-Type-Options", "nosniff")
-        self.send_header("Cache-Control", "no-store")
-        with suppress(ConnectionError):  # The tab was closed.
-            self.end_headers()
-            self.wfile.write(body)
-
-    def log_message(self, *_: Any) -> None:
-        """Ten requests a second would bury the notes that matter."""
