@@ -26,6 +26,8 @@ def add_to(commands: Any) -> None:
     log.add_argument("--heading", type=between(0, 360), default=30.0, metavar="DEG", help="default: 30")
     log.add_argument("--turn", type=between(-120, 120), default=0.0, metavar="DEG", help="in a minute, to starboard")
     log.add_argument("--layback", type=between(0, 1000), default=0.0, metavar="M")
+    log.add_argument("--clutter", action="store_true", help="also concrete mats, which are no wrecks")
+    log.add_argument("--layout", type=natural, metavar="N", help="a seed for other wrecks on the seabed of --seed")
 
 
 def _simulate_log(args: argparse.Namespace) -> None:
@@ -33,7 +35,8 @@ def _simulate_log(args: argparse.Namespace) -> None:
     from ..simulation.sonar.voyage import Line
 
     line = Line(60 * args.minutes, 4.0, args.heading, args.turn, args.layback, args.range, args.range / 5)
-    show(f"Generated a log with {write_survey_line(args.out, line, args.seed)} wrecks in {args.out}")
+    count = write_survey_line(args.out, line, args.seed, layout=args.layout, clutter=args.clutter)
+    show(f"Generated a log with {count} wrecks in {args.out}")
 
 
 def _simulate(args: argparse.Namespace) -> None:

@@ -45,6 +45,16 @@ def whole_hull(rng: np.random.Generator, x: float, y: float, length: float, beam
     return Hull(x, y, rng.uniform(0, 2 * np.pi), length, relief.astype(np.float32), reflectivity)
 
 
+def concrete_mat(rng: np.random.Generator, x: float, y: float, length: float, height: float) -> Hull:
+    """Rows of blocks, as are laid over a pipeline. It has the size and the ribs of a wreck, and is none."""
+    rows = round(_CELLS * rng.uniform(0.3, 0.45))
+    across, along = np.indices((rows, _CELLS)) * rng.integers(9, 14) / _CELLS % 1
+    blocks = np.minimum(np.minimum(across, 1 - across), np.minimum(along, 1 - along)) > 0.14
+    relief = np.pad(height * (0.55 + 0.45 * blocks[1:-1, 1:-1]), 1).astype(np.float32)
+    reflectivity = np.where(blocks, np.exp(rng.uniform(0.8, 1.5)), 0.5).astype(np.float32)
+    return Hull(x, y, rng.uniform(0, 2 * np.pi), length, relief, reflectivity)
+
+
 def wreck_pieces(rng: np.random.Generator, x: float, y: float, length: float) -> list[Hull]:
     """A hull of any kind: intact, decayed, half buried or broken in two."""
     slenderness = rng.uniform(0.15, 0.38)

@@ -17,7 +17,7 @@ from ...reports.tables import Table
 from .echoes import beam_pattern, insonify, speckle, spread_beam
 from .hulls import Hull
 from .seabed import Seabed, random_seabed
-from .voyage import Line, Voyage, sail, sink_wrecks
+from .voyage import Line, Voyage, lay_clutter, sail, sink_wrecks
 
 _START = datetime(2026, 6, 1, 10)
 _BLOCK = 256
@@ -37,12 +37,18 @@ class Recorder:
     range_change: float = 1.0
 
 
-def write_survey_line(out: Path, line: Line, seed: int, recorder: Recorder | None = None) -> int:
-    """Writes generated.xtf and targets.csv. Returns the number of wrecks."""
+def write_survey_line(
+    out: Path, line: Line, seed: int, recorder: Recorder | None = None, layout: int | None = None, clutter: bool = False
+) -> int:
+    """Writes generated.xtf and targets.csv. Returns the number of wrecks.
+
+    `seed` gives the seabed and the sonar, and also what lies on the seabed unless that has its own `layout`.
+    """
     require_empty(out)
-    voyage = sail(line)
-    hulls = sink_wrecks(np.random.default_rng(seed), line, voyage)
-    write_log(out / "generated.xtf", line, voyage, hulls, recorder or Recorder(), seed)
+    voyage, rng = sail(line), np.random.default_rng(seed if layout is None else layout)
+    hulls = sink_wrecks(rng, line, voyage)
+    mats = lay_clutter(rng, line, voyage, hulls) if clutter else []
+    write_log(out / "generated.xtf", line, voyage, hulls + mats, recorder or Recorder(), seed)
     write_text(out / "targets.csv", truth_table(line, hulls).csv())
     return len(hulls)
 

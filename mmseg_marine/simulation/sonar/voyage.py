@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from .hulls import Hull, whole_hull
+from .hulls import Hull, concrete_mat, whole_hull
 
 _KNOT = 1852 / 3600
 
@@ -65,3 +66,15 @@ def sink_wrecks(rng: np.random.Generator, line: Line, voyage: Voyage) -> list[Hu
             whole_hull(rng, x, y, length, length * rng.uniform(0.22, 0.32), line.altitude * rng.uniform(0.1, 0.2))
         )
     return hulls
+
+
+def lay_clutter(rng: np.random.Generator, line: Line, voyage: Voyage, wrecks: Sequence[Hull]) -> list[Hull]:
+    """A concrete mat across the track from each wreck."""
+    mats = []
+    for wreck in wrecks:
+        abeam = voyage.fish[np.linalg.norm(voyage.fish - (wreck.x, wreck.y), axis=1).argmin()]
+        x, y = abeam - (np.array([wreck.x, wreck.y]) - abeam) * rng.uniform(0.9, 1.3)
+        mats.append(
+            concrete_mat(rng, x, y, rng.uniform(0.2, 0.36) * line.range_m, line.altitude * rng.uniform(0.06, 0.14))
+        )
+    return mats
