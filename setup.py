@@ -28,7 +28,7 @@ LIBRARIES = [
     *("ftfy", "regex"),  # MMSeg imports them without declaring them.
     *("huggingface_hub", "safetensors", "openvino>=2025.0", "onnx", "onnxscript"),
     *("matplotlib", "scipy", "filelock", "psutil", "pillow-heif", "pycocotools>=2.0.8"),
-    *("pyxtf>=1.4", "pyproj", "rasterio", "tifffile", "shapely>=2", "gpxpy"),
+    *("pyxtf>=1.4", "pyproj", "rasterio", "tifffile", "shapely>=2", "gpxpy", "XStatic-Leaflet>=1.9,<2"),
 ]
 # Later builds of OpenCV are 40 MB larger.
 BOAT = [*RUNNING, "numpy", "opencv-python-headless>=4.10,<4.12"]

@@ -1,4 +1,4 @@
-"""Opening a report in headless Chromium."""
+"""Opening pages in headless Chromium."""
 
 import html
 import json
@@ -23,10 +23,15 @@ document.querySelector('pre').textContent = JSON.stringify({{
 }})"></iframe>"""
 
 
-def open_page(path, width):
+def find_chromium():
     chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if chromium is None:
-        pytest.skip("Chromium is not installed")
+        pytest.skip("No browser. Put Chromium or Chrome on the PATH, for one with `sudo apt install chromium`.")
+    return chromium
+
+
+def open_page(path, width):
+    chromium = find_chromium()
     with tempfile.TemporaryDirectory() as folder:
         frame = Path(folder, "frame.html")
         frame.write_text("<pre></pre>" + _FRAME.format(url=path.as_uri(), width=width))

@@ -17,6 +17,7 @@ from . import (
     lookout,
     models,
     predict,
+    review,
     simulate,
     speed,
     survey,
@@ -31,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    uses = (predict, lookout, hull, survey)
+    uses = (predict, lookout, hull, survey, review)
     for module in (*uses, check, train, evaluate, boxes, compare, distill, speed, simulate, configs, models):
         module.add_to(commands)
     args = parser.parse_args(arguments)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import abridge
 from ..sonar.options import CHOICES, DEFAULT_MODEL, SurveyOptions
-from ..sonar.results import Contact, IncompleteSurvey
+from ..sonar.results import UNREVIEWED, Contact, IncompleteSurvey, tally
 from .common import add_command, add_engine_options, say, show, show_table
 
 _SHOWN = 10
@@ -50,12 +50,14 @@ def _survey(args: argparse.Namespace) -> int:
         contacts, problems = survey(args.files, **{name: getattr(args, name) for name in names}), []
     except IncompleteSurvey as incomplete:
         contacts, problems = incomplete.contacts, incomplete.problems
-    if contacts:
+    if standing := contacts.standing():
         heading = ["id", "latitude", "longitude", "confidence", "length m", "width m", "height m", "file"]
-        show_table(heading, map(_row, contacts[:_SHOWN]))
+        show_table(heading, map(_row, standing[:_SHOWN]))
     for problem in problems:
         say(f"error: {problem}")
     show(f"Contacts: {len(contacts)}, in {args.out / 'contacts.csv'}")
+    if any(contact.review != UNREVIEWED for contact in contacts):
+        show(f"Review: {tally(contacts)}")
     if contacts.gaps:
         longest = sorted(contacts.gaps, key=lambda gap: -gap.length_m)
         show(f"Not searched: {abridge([f'{gap} in {gap.file}' for gap in longest])}")

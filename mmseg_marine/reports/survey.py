@@ -16,10 +16,11 @@ from .survey_pictures import REPORT_PIXELS, shrunk
 
 REPORT = "report.html"
 _MOST_SHOWN = 200
+_ACCEPTED = "#4cd787"
 
 
 class ShownLine(NamedTuple):
-    """`pictures` are JPEG files."""
+    """`pictures` are JPEG files, which `shown_lines` makes few enough pixels for a page."""
 
     name: str
     notes: list[str]
@@ -37,26 +38,35 @@ class Plan(NamedTuple):
     contacts: Sequence[Any]
 
 
+def shown_lines(lines: Iterable[ShownLine], count: int) -> list[ShownLine]:
+    return [line._replace(pictures=shrunk(line.pictures, REPORT_PIXELS / count)) for line in lines]
+
+
 def write_survey(
     outputs: Outputs,
     contacts: Any,
     *,
     plans: Iterable[Plan],
-    lines: Iterable[ShownLine],
-    line_count: int,
+    lines: Sequence[ShownLine],
     notes: Sequence[str],
     problems: Sequence[str],
 ) -> None:
+    accepted, unreviewed, rejected = (
+        [contact for contact in contacts if contact.review == verdict]
+        for verdict in ("accepted", "unreviewed", "rejected")
+    )
     with outputs.writing(REPORT) as path:
         write_page(
             path,
             "survey.html",
             plans=[(plan.mosaic_name, plan.hectares, chart(partial(_draw_plan, plan), 7, 5.5)) for plan in plans],
-            contacts=contacts[:_MOST_SHOWN],
-            total=len(contacts),
+            contacts=accepted + unreviewed[:_MOST_SHOWN],
+            accepted=len(accepted),
+            unreviewed=len(unreviewed),
+            rejected=rejected,
             echoes=sorted(contacts.water_column, key=lambda echo: -echo.length_m),
             gaps=sorted(contacts.gaps, key=lambda gap: -gap.length_m),
-            lines=[line._replace(pictures=shrunk(line.pictures, REPORT_PIXELS / line_count)) for line in lines],
+            lines=lines,
             notes=notes,
             problems=problems,
         )
@@ -74,8 +84,8 @@ def _draw_plan(plan: Plan, axes: Any) -> None:
         axes.fill(near(longitude), latitude, color="#e5484d", linewidth=0.5)
     for track in plan.tracks:
         axes.plot(near(track[:, 0]), track[:, 1], "o-", color="#4aa3ff", lw=0.8, ms=4, markevery=[0])
-    colour = np.divide(palette_for(SONAR)[1], 255)
-    for contact in plan.contacts[:_MOST_SHOWN]:
+    for contact in sorted(plan.contacts, key=lambda contact: contact.review != "accepted")[:_MOST_SHOWN]:
+        colour = _ACCEPTED if contact.review == "accepted" else np.divide(palette_for(SONAR)[1], 255)
         place, label = (near(contact.longitude), contact.latitude), dict(boxstyle="round,pad=0.15", fc=colour, lw=0)
         axes.fill(near(contact.outline[:, 0]), contact.outline[:, 1], edgecolor=colour, fill=False)
         axes.annotate(str(contact.id), place, xytext=(7, 7), textcoords="offset points", weight="bold", bbox=label)

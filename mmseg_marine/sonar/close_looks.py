@@ -36,7 +36,7 @@ def look_closely(finder: TargetFinder, swath: Swath, lead: Lead, looks_left: int
     if swath.pixel and lead.length * swath.pixel > _LONGER_THAN_ANY_SHIP_M:
         return
     shape = swath.picture.shape
-    close_up = CloseUp.around(*lead[:4], side=_side_for(lead.length, finder))
+    close_up = CloseUp.around(*lead[:4], side=side_for(lead.length, finder))
     rows, columns = window = close_up.window(shape)
     odds, has_data = _odds(finder, swath, close_up)
     at_lead = np.zeros(odds.shape, bool)
@@ -66,7 +66,7 @@ def look_closely(finder: TargetFinder, swath: Swath, lead: Lead, looks_left: int
                 yield from look_closely(finder, swath, _as_lead(region), looks_left - 1)
 
 
-def _side_for(length: float, finder: TargetFinder) -> float:
+def side_for(length: float, finder: TargetFinder) -> float:
     return max(length / _SHARE_OF_TILE, finder.tile / (_MOST_ENLARGED if finder.knows_any_scale else 1))
 
 
@@ -83,7 +83,7 @@ def _confirmed(finder: TargetFinder, swath: Swath, region: Region) -> Region:
 
 
 def _is_well_framed(region: Region, marked: np.ndarray, close_up: CloseUp, finder: TargetFinder) -> bool:
-    change = _side_for(max(region.pixels.shape), finder) / close_up.side
+    change = side_for(max(region.pixels.shape), finder) / close_up.side
     return 1 / _WELL_FRAMED < change < _WELL_FRAMED and not _reaches_edge(marked)
 
 

@@ -48,7 +48,8 @@ def correct(log: Log, track: Track, reach: float, scratch: Path) -> Corrected:
     """Reads the log twice: to learn its bottom and its gain, and then to level it, out to `reach` metres."""
     count, cell = len(log.pings), max(_CELL_M, reach / _MOST_CELLS)
     most = int(reach / cell) + 1
-    spacing, gain, blocks = Spacing(log, track), Gain(reach), list(_blocks(log.pings, track.distance))
+    spacing, gain = Spacing(track, reach_of(log.pings)), Gain(reach)
+    blocks = list(_blocks(log.pings, track.distance))
     recorded = log.pings["altitude"]
     altitude = np.where((recorded > 0) & (recorded < _HIGHEST_M), recorded, 0)
     nadir = np.zeros(count) if log.in_ground_range else altitude

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import require
 from ..outputs import Outputs
+from .corrected_log import CorrectedLog
 from .gaps import runs
 from .geodesy import WGS84
 from .geojson import geometry_of, polygons_in, shapely, unwrapped, wrapped, write_features
@@ -22,7 +23,7 @@ COVERAGE = "coverage.geojson"
 _STEP_M = 3.0
 _TOLERANCE_DEG = 2e-6  # About 0.2 m.
 _MOSAIC_CELLS = 1000
-_SLIVER_M2 = 2.0
+_SLIVER_M2, _HAIRLINE_M2 = 2.0, 0.01
 _SIGNS = dict(port=-1, starboard=1)
 
 
@@ -36,7 +37,7 @@ class Cover(NamedTuple):
 def cover_of(swath: Swath) -> Cover:
     if isinstance(swath, Mosaic):
         return Cover(_area_of_mosaic(swath), [])
-    if not isinstance(swath, Waterfall):
+    if not isinstance(swath, CorrectedLog):
         return Cover(shapely.MultiPolygon(), [])
     searched = [
         _strip(swath, side, first, reach[first:stop])
@@ -105,4 +106,10 @@ def _area_of_mosaic(mosaic: Mosaic) -> Any:
 
 
 def _joined(strips: list[list[Any]]) -> Any:
-    return wrapped(shapely.union_all([piece for strip in strips for piece in strip]).simplify(_TOLERANCE_DEG))
+    area = shapely.union_all([piece for strip in strips for piece in strip])
+    # Rounding leaves hairlines between the pieces.
+    parts = [
+        shapely.Polygon(part.exterior, [hole for hole in part.interiors if _inside(hole) > _HAIRLINE_M2])
+        for part in polygons_in(area)
+    ]
+    return wrapped(shapely.MultiPolygon(parts).simplify(_TOLERANCE_DEG))

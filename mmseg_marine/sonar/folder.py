@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 import json
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import count, takewhile
+from itertools import count
 from pathlib import Path
 
 from ..errors import UserError, abridge
 from ..files import digest_of
-from ..imaging.listing import fold, natural_order
+from ..imaging.listing import fold
 from ..inference.run_folder import model_digest
 from ..inference.segmenter import Segmenter
 from ..inference.targets import target_classes
 from ..outputs import Outputs
 from ..progress import tell
 from ..reports.survey_pictures import waterfall_pictures
+from .corrected_log import CorrectedLog
 from .coverage import cover_of
 from .detection import detect
 from .disk import CannotWrite, scratch_raster, writing_to
 from .geotiff import geotiff_names, write_geotiffs
 from .inputs import Input
-from .lines import Line, read_lines, read_waterfall, record_name, write_line
+from .lines import Line, distinctly_named, read_lines, read_waterfall, record_name, write_line
 from .options import SurveyOptions
 from .search import find_sightings, find_water_column_echoes, open_swath, write_tiles
 from .swaths import Waterfall
@@ -84,15 +84,7 @@ class SurveyFolder:
         self._note_earlier_lines()
 
     def lines(self) -> list[Line]:
-        """Each under a name that tells its file from the others."""
-        by_name = defaultdict(list)
-        for line in self._lines.values():
-            by_name[fold(line.name)].append(line)
-        named = []
-        for namesakes in by_name.values():
-            names = _tell_apart([line.source for line in namesakes]) if len(namesakes) > 1 else [namesakes[0].name]
-            named += [line.named(name) for line, name in zip(namesakes, names)]
-        return sorted(named, key=lambda line: natural_order(line.name))
+        return distinctly_named(self._lines.values())
 
     def _earlier(self, item: Input, contents: str, sources: set[str]) -> Line | None:
         """The line of the same file or, if that was moved or copied here, of the same contents."""
@@ -156,9 +148,10 @@ class SurveyFolder:
                 pixel_m=swath.pixel,
                 cell_m=swath.echoes.cell if isinstance(swath, Waterfall) else None,
                 reach_m=swath.half * swath.pixel if isinstance(swath, Waterfall) else 0.0,
+                is_to_scale=not isinstance(swath, Waterfall) or swath.track.to_scale,
                 has_tiles=self.dataset,
                 notes=swath.notes,
-                damage=swath.log.damage if isinstance(swath, Waterfall) else [],
+                damage=swath.log.damage if isinstance(swath, CorrectedLog) else [],
                 plan=swath.plan(),
                 cover=cover_of(swath),
                 sightings=sightings,
@@ -186,11 +179,3 @@ class SurveyFolder:
     def _note(self, *notes: str) -> None:
         tell(*notes)
         self.notes += notes
-
-
-def _tell_apart(sources: Sequence[str]) -> list[str]:
-    """Each path from the folder that they share."""
-    paths = [Path(source.encode(errors="replace").decode()) for source in sources]
-    levels = zip(*(path.parent.parts for path in paths))
-    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
-    return [Path(*path.parts[shared:]).as_posix() for path in paths]

@@ -48,9 +48,9 @@ class Stretch(NamedTuple):
 class Spacing:
     """How far apart a log's pings lie, and so how much of the track each can stand for."""
 
-    def __init__(self, log: Log, track: Track) -> None:
+    def __init__(self, track: Track, reach: np.ndarray) -> None:
         usual = median_filter(np.r_[track.jumps, track.jumps[-1]], 21, mode="mirror")
-        self.too_fast = usual > np.maximum(_WIDEST_SPACING_M, _WIDEST_SPACING_OF_RANGE * reach_of(log.pings))
+        self.too_fast = usual > np.maximum(_WIDEST_SPACING_M, _WIDEST_SPACING_OF_RANGE * reach)
         self._distance = track.distance
         self._usual = usual
 
@@ -73,7 +73,7 @@ def find_gaps(
     log: Log, track: Track, states: Mapping[str, np.ndarray], shown: Mapping[str, np.ndarray], pixel: float
 ) -> list[Stretch]:
     """For each side, `states` has each ping's state, and `shown` whether each row of the waterfall has data."""
-    spacing, moving = Spacing(log, track), np.flatnonzero(~track.waiting)
+    spacing, moving = Spacing(track, reach_of(log.pings)), np.flatnonzero(~track.waiting)
     travelled = np.r_[0, np.cumsum(track.jumps)]
     found = []
     for side, first, stop in _stretches({side: runs(~rows) for side, rows in shown.items()}, _ALIKE_M / pixel):

@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import UserError, abridge
 from ..outputs import Outputs
 from ..progress import reporting, tell
-from ..reports.survey import REPORT, Plan, ShownLine, write_survey
-from .contact_files import CONTACT_FILES, WATER_COLUMN, write_contacts
-from .contacts import merge_sightings
-from .coverage import COVERAGE, Cover, combined, square_metres, write_coverage
+from ..reports.survey import REPORT
+from .contact_files import CONTACT_FILES, WATER_COLUMN
+from .coverage import COVERAGE
 from .disk import writing_to
+from .finished import SUMMARY, FinishedSurvey, Summary, is_of_first_version
 from .folder import SurveyFolder
 from .geodesy import parse_crs
-from .geojson import polygons_in
+from .handover import Handover
 from .inputs import find_inputs
-from .kmz import KMZ, write_kmz
-from .lines import Line, read_waterfall
-from .mosaics import MOSAIC, Area, overview, write_mosaics
+from .kmz import KMZ
+from .mosaics import MOSAIC
 from .options import DEFAULT_MODEL, SurveyOptions
 from .results import Contacts, IncompleteSurvey
+from .review.decisions import read_decisions
 
 
 def survey(
@@ -67,7 +67,7 @@ def survey(
     Returns:
         A list of contacts, best first, with the columns of contacts.csv as attributes. Its `gaps` are the stretches
         that were not searched, its `water_column` lists large things in the water under the track, and its `notes`
-        say what was assumed or skipped.
+        say what was assumed or skipped. If the survey was reviewed, each contact's `review` has the verdict.
 
     Raises:
         IncompleteSurvey: A file was damaged or could not be read. All the rest is searched and written first, and
@@ -96,7 +96,8 @@ def survey(
     with reporting(verbose):
         inputs, skipped = find_inputs([Path(name) for name in names], outputs)
         tell(*skipped)
-        outputs.require_free([*CONTACT_FILES, WATER_COLUMN, COVERAGE, MOSAIC, KMZ, REPORT])
+        outputs.require_free([*CONTACT_FILES, WATER_COLUMN, COVERAGE, MOSAIC, KMZ, REPORT, SUMMARY])
+        read_decisions(outputs.root)  # A damaged file is not to wait for the search.
         folder = SurveyFolder(outputs, options, dataset, model, device, engine)
         folder.add(inputs)
         lines = folder.lines()
@@ -107,8 +108,9 @@ def survey(
             for line in lines
             if line.damage
         ]
+        summary = Summary(options.min_confidence, options.merge_within, skipped + folder.notes, problems)
         with writing_to(outputs.root):
-            contacts = _hand_over(outputs, lines, options, skipped + folder.notes, problems)
+            contacts = Handover(FinishedSurvey(outputs.root, lines, summary)).write_all()
     if problems:
         raise IncompleteSurvey(problems, contacts)
     return contacts
@@ -118,51 +120,9 @@ def _open_outputs(out: Path) -> Outputs:
     if out.is_file():
         raise UserError(f"{out} is a file. Give --out a folder.")
     outputs = Outputs(out)
-    if all((out / name).exists() and name not in outputs for name in CONTACT_FILES):
+    if is_of_first_version(outputs):
         raise UserError(
             f"{out} holds a survey without a record of its lines, as version 0.1 wrote them, so it cannot be added "
             "to. It is kept as it is. Choose another --out."
         )
     return outputs
-
-
-def _hand_over(
-    outputs: Outputs, lines: Sequence[Line], options: SurveyOptions, notes: list[str], problems: list[str]
-) -> Contacts:
-    """Writes all that is made from the lines together."""
-    sightings = [
-        contact for line in lines for contact in line.sightings if contact.confidence >= options.min_confidence
-    ]
-    cover = combined([line.cover for line in lines])
-    contacts = Contacts(
-        merge_sightings(sightings, options.merge_within),
-        gaps=[gap for gap, _ in cover.gaps],
-        water_column=[echo for line in lines for echo in line.water_column],
-        notes=notes + [f"{line.name}: {note}" for line in lines for note in line.notes],
-    )
-    write_contacts(outputs, contacts)
-    write_coverage(outputs, cover)
-    areas = write_mosaics(outputs, lines)
-    write_kmz(outputs, contacts, lines, areas, cover)
-    write_survey(
-        outputs,
-        contacts,
-        plans=(_plan_of(outputs, area, contacts, cover) for area in areas),
-        lines=(ShownLine(line.name, line.notes, read_waterfall(outputs, line)) for line in lines),
-        line_count=len(lines),
-        notes=notes,
-        problems=problems,
-    )
-    return contacts
-
-
-def _plan_of(outputs: Outputs, area: Area, contacts: Contacts, cover: Cover) -> Plan:
-    names = {line.name for line in area.lines}
-    return Plan(
-        mosaic_name=area.name,
-        mosaic=overview(outputs.root / area.name),
-        hectares=square_metres(area.searched) / 10**4,
-        tracks=[line.plan for line in area.lines if line.is_log and line.plan is not None],
-        gaps=[part for gap, shape in cover.gaps if gap.file in names for part in polygons_in(shape)],
-        contacts=[contact for contact in contacts if contact.file in names and contact.outline is not None],
-    )

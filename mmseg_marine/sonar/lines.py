@@ -7,13 +7,17 @@ from __future__ import annotations
 
 import json
 import zipfile
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields, replace
+from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import UserError
+from ..imaging.listing import fold, natural_order
 from ..outputs import Outputs
 from .contact_files import without_picture
 from .coverage import Cover
@@ -44,6 +48,7 @@ class Line:
     cover: Cover
     sightings: list[Contact]  # Of any confidence.
     water_column: list[WaterColumnEcho]
+    is_to_scale: bool = False  # Along the track. A log with positions always is.
 
     def named(self, name: str) -> Line:
         """With contacts and gaps that cite it by this name."""
@@ -51,6 +56,26 @@ class Line:
         sightings = [replace(contact, file=name) for contact in self.sightings]
         echoes = [echo._replace(file=name) for echo in self.water_column]
         return replace(self, name=name, cover=self.cover._replace(gaps=gaps), sightings=sightings, water_column=echoes)
+
+
+def distinctly_named(lines: Iterable[Line]) -> list[Line]:
+    """In order, and each under a name that tells its file from the others."""
+    by_name = defaultdict(list)
+    for line in lines:
+        by_name[fold(line.name)].append(line)
+    named = []
+    for namesakes in by_name.values():
+        names = _tell_apart([line.source for line in namesakes]) if len(namesakes) > 1 else [namesakes[0].name]
+        named += [line.named(name) for line, name in zip(namesakes, names)]
+    return sorted(named, key=lambda line: natural_order(line.name))
+
+
+def _tell_apart(sources: Sequence[str]) -> list[str]:
+    """Each path from the folder that they share."""
+    paths = [Path(source.encode(errors="replace").decode()) for source in sources]
+    levels = zip(*(path.parent.parts for path in paths))
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return [Path(*path.parts[shared:]).as_posix() for path in paths]
 
 
 def record_name(stem: str) -> str:

@@ -49,18 +49,20 @@ class MapPicture(NamedTuple):
     north: float
 
 
-def write_mosaics(outputs: Outputs, lines: Sequence[Line]) -> list[Area]:
+def areas_of(root: Path, lines: Sequence[Line]) -> list[Area]:
     """The largest area has mosaic.tif, the next mosaic-2.tif, and so on."""
     mapped = [line for line in lines if line.is_mapped and not line.cover.searched.is_empty]
-    mapped = [line for line in mapped if (outputs.root / geotiff_names(line.stem)[0]).exists()]
+    mapped = [line for line in mapped if (root / geotiff_names(line.stem)[0]).exists()]
     groups = [(group, shapely.union_all([line.cover.searched for line in group])) for group in _groups(mapped)]
     groups.sort(key=lambda group: -square_metres(group[1]))
-    areas = [Area(f"mosaic-{n}.tif" if n > 1 else MOSAIC, *group) for n, group in enumerate(groups, start=1)]
+    return [Area(f"mosaic-{n}.tif" if n > 1 else MOSAIC, *group) for n, group in enumerate(groups, start=1)]
+
+
+def write_mosaics(outputs: Outputs, areas: Sequence[Area]) -> None:
     for area in areas:
         _write_mosaic(outputs, area)
     for name in set(filter(_NAME.fullmatch, outputs.names)).difference(area.name for area in areas):
         outputs.remove(name)
-    return areas
 
 
 def overview(path: Path) -> MapPicture:
@@ -115,7 +117,7 @@ def _write_mosaic(outputs: Outputs, area: Area) -> None:
                 to_imagery = pyproj.Transformer.from_crs(crs, imagery.crs.to_wkt(), always_xy=True).transform
                 for top, left in _touched(patches) * _PATCH:
                     corners = grid.metres(np.array([(0, 0), (_PATCH, 0), (0, _PATCH)]) + np.array([left, top]))
-                    grey = _resampled(imagery, np.column_stack(to_imagery(*corners.T)), (_PATCH, _PATCH))
+                    grey = resampled(imagery, np.column_stack(to_imagery(*corners.T)), (_PATCH, _PATCH))
                     is_better = grey > 0
                     if len(area.lines) > 1:
                         value = _worth_in(corners, track, line.reach_m)
@@ -165,10 +167,10 @@ def _picture(mosaic: Any, west: float, south: float, east: float, north: float, 
     corners = np.column_stack(from_degrees(mosaic.crs.to_wkt())([west, east, west], [north, north, south]))
     sides = np.linalg.norm(corners[1:] - corners[0], axis=1)
     width, height = np.rint(sides * longest / sides.max()).clip(1).astype(int).tolist()
-    return MapPicture(_resampled(mosaic, corners, (width, height)), west, south, east, north)
+    return MapPicture(resampled(mosaic, corners, (width, height)), west, south, east, north)
 
 
-def _resampled(source: Any, corners: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def resampled(source: Any, corners: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """The picture whose top left, top right and bottom left corners lie at these places in the source's system."""
     corners = (corners - (source.bounds.left, source.bounds.top)) / (source.res[0], -source.res[1])
     axes = (corners[1:] - corners[0]) / np.array(size)[:, None]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,6 +31,7 @@ _STRIP_PIXELS = 2**23
 _SAMPLE_SIDE, _COARSE_SIDE = 1024, 4096
 _LARGEST_SHADOW_M2 = 1500
 _NO_PLACE = "It has no coordinate system, so its contacts have pixel positions only."
+_opening = threading.Lock()  # All threads share the filters of warnings.
 
 
 class Mosaic(Swath):
@@ -69,10 +71,12 @@ def read_raster(path: Path, pixel: float, scratch: Path) -> Swath:
 @contextmanager
 def opened(path: Path) -> Iterator[Any]:
     try:
-        with warnings.catch_warnings(), rasterio.Env(GDAL_CACHEMAX=_GDAL_CACHE):
-            warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-            # Only this driver: a VRT that is named like a TIFF could point at other files, or at the network.
-            with rasterio.open(path.absolute(), driver="GTiff") as source:
+        with rasterio.Env(GDAL_CACHEMAX=_GDAL_CACHE):
+            with _opening, warnings.catch_warnings():
+                warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+                # Only this driver: a VRT that is named like a TIFF could point at other files, or at the network.
+                source = rasterio.open(path.absolute(), driver="GTiff")
+            with source:
                 yield source
     except rasterio.errors.RasterioError as error:
         raise UserError(f"{path} cannot be read as a TIFF ({error.__cause__ or error}).") from error

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,17 +12,20 @@ from ..errors import UserError
 if TYPE_CHECKING:
     import numpy as np
 
+UNREVIEWED, ACCEPTED, REJECTED = "unreviewed", "accepted", "rejected"
+
 
 @dataclass(eq=False)
 class Contact:
     """What is unknown is None. `orientation_deg` is the long axis from true north, from 0 to 180.
 
     `height_m` is the hull's and `highest_m` that of its highest point, both above the seabed, which is `depth_m` below
-    the surface.
+    the surface. `review` is `unreviewed`, `accepted` or `rejected`, and `outlined_by` is `model` or `reviewer`. A
+    contact that the model does not mark has no `confidence`.
     """
 
     file: str
-    confidence: float
+    confidence: float | None
     x_px: float
     y_px: float
     length_px: float
@@ -40,6 +44,10 @@ class Contact:
     highest_is_lower_bound: bool | None = None  # Its shadow leaves the swath.
     depth_m: float | None = None
     sightings: int = 1
+    review: str = UNREVIEWED
+    kind: str | None = None
+    note: str | None = None
+    outlined_by: str = "model"
     outline: np.ndarray | None = field(default=None, repr=False)  # Rows of (longitude, latitude).
     along_track_m: float = field(default=0.0, repr=False)
     is_cut: bool = False  # It reaches the edge of the data, so its size is only a lower bound.
@@ -93,6 +101,15 @@ class Contacts(list[Contact]):
     ) -> None:
         super().__init__(contacts)
         self.gaps, self.water_column, self.notes = list(gaps), list(water_column), list(notes)
+
+    def standing(self) -> list[Contact]:
+        """All that were not rejected."""
+        return [contact for contact in self if contact.review != REJECTED]
+
+
+def tally(contacts: Iterable[Contact]) -> str:
+    counts = Counter(contact.review for contact in contacts)
+    return ", ".join(f"{counts[verdict]} {verdict}" for verdict in (ACCEPTED, REJECTED, UNREVIEWED))
 
 
 class IncompleteSurvey(UserError):

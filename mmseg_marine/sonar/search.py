@@ -16,6 +16,7 @@ from ..inference.tiling import tile_starts
 from ..outputs import Outputs
 from ..reports.survey_pictures import contact_picture, water_column_picture
 from .contacts import measure
+from .corrected_log import CorrectedLog
 from .inputs import Input
 from .logs.formats import read_log
 from .navigation import navigate
@@ -35,7 +36,7 @@ def open_swath(item: Input, options: SurveyOptions, scratch: Path) -> Swath:
     if item.is_picture:
         return read_raster(item.path, options.pixel, scratch)
     log = read_log(item.path, options.frequency)
-    return Waterfall(log, navigate(log, options), options.pixel, scratch)
+    return CorrectedLog(log, navigate(log, options), options.pixel, scratch)
 
 
 def find_sightings(swath: Swath, regions: Iterable[Region], min_length: float) -> list[Contact]:
@@ -55,7 +56,7 @@ def long_enough(swath: Swath, regions: Iterable[Region], min_length: float) -> I
 
 
 def find_water_column_echoes(swath: Swath) -> list[WaterColumnEcho]:
-    if not isinstance(swath, Waterfall):
+    if not isinstance(swath, CorrectedLog):
         return []
     return [_echo_of(run, swath) for run in find_runs(swath.tops, swath.track.distance, swath.altitude)]
 
@@ -69,7 +70,7 @@ def _echo_of(run: Run, swath: Waterfall) -> WaterColumnEcho:
     along = (start + end - length) / 2 + np.arange(int(length / pixel)) * pixel
     across = (np.arange(_ECHO_WIDTH) + 0.5 - _ECHO_WIDTH / 2) * pixel
     in_slant_range = replace(swath.echoes, nadir=np.zeros_like(swath.altitude))
-    first_ping, last_ping = swath.log.pings["number"][[run.first, run.last]].astype(int).tolist()
+    first_ping, last_ping = swath.pings.number[[run.first, run.last]].astype(int).tolist()
     return WaterColumnEcho(
         file="",
         side=run.side,

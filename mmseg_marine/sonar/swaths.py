@@ -4,27 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
-from ..errors import UserError
-from .correction import correct
-from .disk import scratch_raster
-from .echoes import outward_columns
-from .gaps import find_gaps
+from .echoes import Echoes, outward_columns
 from .geodesy import WGS84
-from .logs.log import SIDES, Log, reach_of
+from .logs.log import SIDES
 from .navigation import Track
 from .shadows import Heights, shadow_heights
-from .tone import for_model
 
-_WIDEST = 30000
 _DEEPEST_M = 11000
 _YEAR_2200 = 7.3e9
-_ROWS = 1024
 _PLAN_STEP_M = 5.0
 
 
@@ -74,35 +66,26 @@ class Swath:
         return {}
 
 
+class PingFacts(NamedTuple):
+    """For each ping. `time` is in seconds since 1970, and `depth` is the sonar's. What is unknown is NaN."""
+
+    number: np.ndarray
+    time: np.ndarray
+    depth: np.ndarray
+    altitude: np.ndarray  # 0 where it is unknown.
+
+
 class Waterfall(Swath):
-    """A corrected log. The track runs down the middle, from the top."""
+    """A log's seabed. The track runs down the middle, from the top."""
 
     pixel: float
 
-    def __init__(self, log: Log, track: Track, pixel: float, scratch: Path) -> None:
-        if track.waiting.all():
-            raise UserError(f"{log.path} was recorded on the spot, so its pings make no picture of the seabed.")
-        reach = float(np.percentile(reach_of(log.pings), 99.5))
-        self.half = int(reach / pixel) + 1
-        if 2 * self.half > _WIDEST:
-            raise UserError(
-                f"{log.path} has a range of {reach:.0f} m, too wide for pixels of {pixel} m. Raise --pixel."
-            )
-        picture = scratch_raster((int(track.distance[-1] / pixel) + 1, 2 * self.half), scratch, log.path)
-        self.log, self.track = log, track
-        self.echoes, self.altitude, states, self.tops, notes = correct(log, track, reach, scratch)
-        self.reach = {side: np.zeros(len(picture), np.int32) for side in log.channels}  # In each row, in pixels.
-        across = (np.arange(-self.half, self.half) + 0.5) * pixel
-        for top in range(0, len(picture), _ROWS):
-            rows = np.arange(top, min(top + _ROWS, len(picture)))
-            picture[top : top + _ROWS] = grey = self.echoes.on_ground(rows * pixel, across, pixel, for_model)
-            for side, widths in self.reach.items():
-                widths[rows] = np.count_nonzero(grey[:, outward_columns(side, self.half)], axis=1)
-        self.gaps = find_gaps(log, track, states, {side: widths > 0 for side, widths in self.reach.items()}, pixel)
-        if not any(pixels.any() for pixels in self.reach.values()):
-            cause = f" ({self.gaps[0].gap.cause})" if self.gaps else ""
-            raise UserError(f"{log.path} shows no seabed{cause}, so nothing in it can be searched.")
-        super().__init__(picture, pixel, [*log.notes, *track.notes, *notes])
+    def __init__(
+        self, picture: np.ndarray, pixel: float, notes: list[str], *, echoes: Echoes, track: Track, pings: PingFacts
+    ) -> None:
+        super().__init__(picture, pixel, notes)
+        self.echoes, self.track, self.pings, self.altitude = echoes, track, pings, pings.altitude
+        self.half = picture.shape[1] // 2
 
     @property
     def finest_zoom(self) -> float:
@@ -154,11 +137,11 @@ class Waterfall(Swath):
         return shadow_heights(outward, far_edge, altitude, self.pixel)
 
     def origin_of(self, x: float, y: float) -> dict[str, Any]:
-        index = round(float(*self.at_rows(y, np.arange(len(self.log.pings)))))
-        ping, altitude = self.log.pings[index], self.altitude[index]
-        depth = float(ping["depth"] + altitude) if altitude and 0 <= ping["depth"] < _DEEPEST_M else None
+        index = int(np.abs(self.track.distance - y * self.pixel).argmin())
+        number, seconds, sonar_depth, altitude = (float(values[index]) for values in self.pings)
+        depth = sonar_depth + altitude if altitude and 0 <= sonar_depth < _DEEPEST_M else None
         time = None
-        if self.log.has_date and 0 < ping["time"] < _YEAR_2200:
-            moment = datetime.fromtimestamp(round(ping["time"], 2), timezone.utc)
+        if 0 < seconds < _YEAR_2200:
+            moment = datetime.fromtimestamp(round(seconds, 2), timezone.utc)
             time = moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        return dict(side=SIDES[int(self.across(x) > 0)], ping=int(ping["number"]), time=time, depth_m=depth)
+        return dict(side=SIDES[int(self.across(x) > 0)], ping=int(number), time=time, depth_m=depth)

@@ -38,18 +38,18 @@ def _write_raster(outputs: Outputs, name: str, values: np.ndarray, kind: str) ->
 
 
 def _write_pings(outputs: Outputs, name: str, swath: Waterfall) -> None:
-    pings, track, echoes = swath.log.pings, swath.track, swath.echoes
+    pings, track, echoes = swath.pings, swath.track, swath.echoes
     columns = dict(
-        ping=(pings["number"], "%d"),
-        time_s=(np.where(swath.log.has_date, pings["time"], np.nan), "%.3f"),
+        ping=(pings.number, "%d"),
+        time_s=(pings.time, "%.3f"),
         distance_m=(track.distance, "%.3f"),
         longitude=(np.where(track.located, (track.longitude + 180) % 360 - 180, np.nan), "%.8f"),
         latitude=(np.where(track.located, track.latitude, np.nan), "%.8f"),
         heading_deg=(track.heading % 360, "%.2f"),
         altitude_m=(swath.altitude, "%.2f"),
         nadir_m=(echoes.nadir, "%.2f"),
-        sonar_depth_m=(pings["depth"], "%.2f"),
-        **{f"{side}_range_m": (echoes.reach.get(side, np.zeros(len(pings))), "%.2f") for side in SIDES},
+        sonar_depth_m=(pings.depth, "%.2f"),
+        **{f"{side}_range_m": (echoes.reach.get(side, np.zeros(len(pings.number))), "%.2f") for side in SIDES},
     )
     values, forms = zip(*columns.values())
     with outputs.writing(name) as partial:
