@@ -43,12 +43,12 @@ def joined(
         kept, other = group_of.get(first), group_of.get(second)
         if kept is None or other is None or kept is other:
             continue
-        if may_join(kept, other) and not any(same_pass(sightings[a], sightings[b]) for a in kept for b in other):
+        if may_join(kept, other) and not any(_same_pass(sightings[a], sightings[b]) for a in kept for b in other):
             kept += other
             group_of.update(dict.fromkeys(other, kept))
     return [group for member, group in sorted(group_of.items()) if member == group[0]]
 
 
-def same_pass(one: Contact, other: Contact) -> bool:
+def _same_pass(one: Contact, other: Contact) -> bool:
     apart = abs(one.along_track_m - other.along_track_m)
     return one.file == other.file and apart < _SAME_PASS_M + max(one.length_m or 0, other.length_m or 0)

@@ -21,11 +21,13 @@ from ..progress import tell, with_progress
 from ..simulation.sonar.tile import sonar_scene
 from ..sonar.close_looks import side_for
 from ..sonar.review.lessons import Lesson, is_marked, labelled_picture, lessons_of
+from .catalog import load_config
 from .job import train
 
 _CONFIG = "wreck_adapted"
 _SIZE = 192
 _WRECKS, _REJECTED, _GENERATED, _VALIDATION = 120, 160, 240, 8  # Pictures.
+_MOST_GROWTH = 4  # Of those counts and of the schedule, for a long review.
 _MOST_OF_ONE = 40  # So that a lone contact does not take the share of many.
 _HELD_OUT_SHARE, _FEWEST_HELD_OUT, _MOST_HELD_OUT = 0.25, 3, 20
 _ZOOMS, _JITTER = (0.7, 1.5), 0.12
@@ -54,19 +56,21 @@ def learn(surveys: Sequence[Path], out: Path, *, model: str, iters: int | None) 
     taught = {lesson.name for lesson in lessons} - {lesson.name for part in held_out for lesson in part}
     tell(f"{len(wrecks)} wrecks and {len(rejected)} rejected contacts, of which {len(taught)} are trained on.")
 
+    growth = min(max(len(wrecks) / _WRECKS, len(rejected) / _REJECTED, 1), _MOST_GROWTH)
+    generated, iters = round(growth * _GENERATED), iters or round(growth * load_config(_CONFIG).train_cfg.max_iters)
     before = Segmenter.load(model)
     finder = TargetFinder(before)
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch, "data")
         writer = DatasetWriter(data, SONAR, "Reviewed contacts and generated scenes.")
         for name, part, count in (("wreck", wrecks, _WRECKS), ("rejected", rejected, _REJECTED)):
-            own = [lesson for lesson in part if lesson.name in taught]
-            chosen = islice(cycle(own), max(min(count, _MOST_OF_ONE * len(own)), len(own)))
+            own = [part[number] for number in rng.permutation(len(part)) if part[number].name in taught]
+            chosen = islice(cycle(own), min(round(growth * count), _MOST_OF_ONE * len(own)))
             for number, lesson in enumerate(with_progress(list(chosen), "Cutting pictures")):
                 writer.add(f"train/{name}{number}", *_picture_of(lesson, finder, taught, rng))
-        for number in with_progress(range(_GENERATED + _VALIDATION), "Generating scenes"):
+        for number in with_progress(range(generated + _VALIDATION), "Generating scenes"):
             scene = sonar_scene(rng, _SIZE, _SIZE, rough=True)
-            writer.add(f"{'train' if number < _GENERATED else 'val'}/generated{number}", *scene)
+            writer.add(f"{'train' if number < generated else 'val'}/generated{number}", *scene)
         run = train(_CONFIG, data, Path(scratch, "run"), iters=iters, init=model, ignore=[IGNORED], skip_bad=True)
         # The threshold must mean what it meant before, and a review has too few contacts to fit it anew.
         pack_model(run.folder, out, calibration=before.facts.get("calibration"))

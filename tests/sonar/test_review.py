@@ -5,6 +5,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import cv2
 import gpxpy
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from review_support import (
+    TWO_TARGETS,
     box_in_pixels,
     decide,
     draw,
@@ -21,7 +23,19 @@ from review_support import (
     two_targets,
     verdicts_in,
 )
-from sonar_support import GEOD, START, TARGET, BrightIsWreck, metres_between, moved, rows_of, surveyed, with_model
+from sonar_support import (
+    GEOD,
+    START,
+    TARGET,
+    BrightIsWreck,
+    metres_between,
+    moved,
+    plain_pings,
+    rows_of,
+    surveyed,
+    with_model,
+    write_xtf,
+)
 from support import cli
 
 import mmseg_marine
@@ -97,6 +111,42 @@ def test_decisions_survive_a_model_that_marks_nothing(original, judged):
     assert metres_between(wreck, *TARGET) < 0.5 and wreck.height_m == pytest.approx(2, abs=0.2)
 
 
+def test_a_wreck_keeps_its_judged_outline_when_a_model_marks_a_part_of_it(original, judged):
+    class HalfBlind(BrightIsWreck):
+        def tiled_logits(self, image):
+            return super().tiled_logits(cv2.erode(image, np.ones((43, 1))))
+
+    with with_model(HalfBlind()):
+        (wreck,) = mmseg_marine.survey(original / "line.xtf", out=judged, model="water", min_length=1).standing()
+    assert wreck.confidence is not None and wreck.length_m == pytest.approx(10, abs=0.3)
+
+
+def test_a_verdict_can_be_taken_back_and_given_again_after_a_new_search(original, judged):
+    with with_model(Blind()):
+        mmseg_marine.survey(original / "line.xtf", out=judged, model="water")
+    findings, (found, _) = findings_of(judged)
+    values = {name: getattr(found.decision, name) for name in ("verdict", "kind", "note")}
+    change(findings, found.key, values, nothing := dict(verdict=None, kind=None, note=""))
+    assert [each.is_listed for each in findings_of(judged)[1]] == [True, False]
+    change(findings, found.key, nothing, values)
+    assert [each.is_listed for each in findings_of(judged)[1]] == [True, True]
+
+
+def test_decisions_stay_in_a_log_without_positions_that_grows(tmp_path):
+    pings = plain_pings(TWO_TARGETS)
+    for ping in pings:
+        ping.SensorXcoordinate, ping.SensorYcoordinate, ping.SensorSpeed = 0, 0, 4
+    surveyed(tmp_path / "out", write_xtf(tmp_path / "line.xtf", pings[:200]))
+    decide(tmp_path / "out", FIRST, verdict="accepted")
+    surveyed(tmp_path / "out", write_xtf(tmp_path / "line.xtf", pings))
+    assert verdicts_in(tmp_path / "out") == ["accepted", "unreviewed"] and len(lessons_of(tmp_path / "out")) == 1
+
+
+def test_a_rejection_leaves_a_contact_inside_its_outline_alone(out):
+    draw(out, "around", along_m=(10, 40), starboard_m=(-30, -15), verdict="rejected")
+    assert sorted(found.contact.review for found in findings_of(out)[1]) == ["rejected", "unreviewed", "unreviewed"]
+
+
 def test_decisions_reach_an_added_line_and_outlast_their_own(judged, tmp_path):
     again = the_same_ground_again(tmp_path / "again.xtf")
     assert [contact.sightings for contact in surveyed(judged, again)] == [2, 2]
@@ -118,9 +168,10 @@ def test_a_drawn_contact_is_measured_and_can_be_taken_back(out):
     assert (added.id, added.confidence, added.outlined_by) == (3, None, "reviewer")
     assert (added.length_m, added.width_m, added.orientation_deg) == pytest.approx((12, 4, 90), abs=0.3)
     assert metres_between(added, *moved(moved(START, 90, 16), 180, 22)) < 0.2
+    draw(out, "newer", along_m=(30, 40), starboard_m=(20, 24), verdict="accepted")
     drawn = saved_decisions(out)[0]["drawn"]
     change(findings, "new", dict(drawn=drawn, verdict="accepted"), dict(drawn=None, verdict=None))
-    assert saved_decisions(out) == []
+    assert [found.contact.id for found in findings_of(out)[1]] == [1, 2, 4]
 
 
 def test_a_corrected_outline_replaces_the_models(out):

@@ -132,13 +132,18 @@ def test_measuring_and_drawing(open_tab, out):
         for point in ((left, -8), (left + 4, -8), (left + 4, 8), (left, 8)):
             page.mouse.click(*at(*point))
         press(page, "Enter")
-        expect(page.locator("#tool")).to_be_hidden()
+    press(page, "2")  # Before the server has answered.
     expect(page.locator("#title")).to_have_text("Contact 3")
     wait_for_files(page)
     drawn = [row for row in rows_of(out / "contacts.csv") if row["outlined_by"] == "reviewer"]
     assert [float(row["length_m"]) for row in drawn] == pytest.approx([16, 16], abs=0.4)
-    assert (drawn[1]["review"], drawn[1]["confidence"]) == ("accepted", "")
-    press(page, "z")
+    assert (drawn[0]["kind"], drawn[1]["kind"], drawn[1]["review"], drawn[1]["confidence"]) == (
+        "",
+        "debris",
+        "accepted",
+        "",
+    )
+    press(page, "z", "z")
     expect(page.locator("#list li")).to_have_count(2)
     press(page, "Shift+Z")
     expect(page.locator("#list li")).to_have_count(3)
@@ -171,5 +176,6 @@ def test_a_tablet_shows_every_part_and_takes_taps(open_tab, out):
         page.tap("#raw")
     assert tile.value.ok
     page.tap("#reject")
+    press(page, "Space")
     wait_for_files(page)
     assert [row["review"] for row in rows_of(out / "contacts.csv")] == ["rejected", "unreviewed"]

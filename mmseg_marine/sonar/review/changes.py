@@ -25,20 +25,21 @@ def change(findings: Findings, key: str, before: Mapping[str, Any], after: Mappi
     with changing_decisions(findings.survey.root) as decisions:
         found = _with_key(findings.under(decisions), key)
         if found is None and not after.get("drawn"):
-            raise ChangedElsewhere("This contact has changed or gone since the page showed it. Look at it again.")
+            raise ChangedElsewhere("It has changed or gone since the page showed it.")
         earlier = found.decision if found and found.decision else Decision(key)
         if any(getattr(earlier, name) not in (before.get(name), value) for name, value in after.items()):
-            raise ChangedElsewhere("This contact was changed in another tab, and that is kept. Look at it again.")
+            raise ChangedElsewhere("It was changed in another tab, and that is kept. Look at it again.")
         decision = replace(earlier, **after, changed=datetime.now(timezone.utc).isoformat(timespec="seconds"))
         if found and (not found.decision or "verdict" in after):
             decision.places = decision.places + _new_places(findings, found)
+        if not (found and any(sighting.is_likely for sighting in found.sightings)):
+            decision.number = (found.contact.id if found else 0) or earlier.number or findings.next_number(decisions)
         if after.get("drawn"):
             decision.remember(findings.stand_in(after["drawn"]).contact)
         elif found:
             decision.remember(found.contact)
         position = next((n for n, each in enumerate(decisions) if each.id == decision.id), len(decisions))
-        is_kept = not decision.is_empty and bool(decision.all_places)
-        decisions[position : position + 1] = [decision] if is_kept else []
+        decisions[position : position + 1] = [decision] if decision.all_places else []
 
 
 def _parsed(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -31,10 +31,14 @@ _NUMBER_FACTS = (
 
 
 class Place(NamedTuple):
-    """An outline in the terms of the input itself, so that it holds under any model, pixel size and layback."""
+    """An outline in the terms of the input itself, so that it holds under any model, pixel size and layback.
+
+    `recording` tells a log by its first ping, and so stays the same while the log grows.
+    """
 
     contents: str
     file: str
+    recording: str | None
     points: tuple[tuple[float, float], ...]
 
     @classmethod
@@ -42,14 +46,16 @@ class Place(NamedTuple):
         points = np.array(stored["points"], float)
         if points.shape[1:] != (2,) or not 3 <= len(points) <= MOST_CORNERS or not np.isfinite(points).all():
             raise ValueError(f"an outline needs from 3 to {MOST_CORNERS} corners")
-        return cls(str(stored["contents"]), str(stored["file"]), tuple((x, y) for x, y in points.tolist()))
+        recording = stored["recording"] and str(stored["recording"])
+        return cls(str(stored["contents"]), str(stored["file"]), recording, tuple((x, y) for x, y in points.tolist()))
 
 
 @dataclass
 class Decision:
     """`places` are the sightings that were judged, and `drawn` is the reviewer's own outline.
 
-    `measured` is the contact as it then was, which stands in if its lines ever leave the survey.
+    `measured` is the contact as it then was, which stands in if its lines ever leave the survey. `number` is
+    that of a contact which the model does not list. A decision that was taken back is kept, empty, for its undo.
     """
 
     id: str
@@ -59,6 +65,7 @@ class Decision:
     drawn: Place | None = None
     places: list[Place] = field(default_factory=list)
     measured: dict[str, Any] = field(default_factory=dict)
+    number: int = 0
     changed: str = ""
 
     def __post_init__(self) -> None:
@@ -66,7 +73,7 @@ class Decision:
             raise ValueError(f"there is no verdict {self.verdict!r} of the kind {self.kind!r}")
         if not (isinstance(self.id, str) and isinstance(self.note, str) and len(self.note) <= LONGEST_NOTE):
             raise ValueError(f"a note is text of up to {LONGEST_NOTE} characters")
-        self.note = _NOT_IN_XML.sub(" ", self.note)
+        self.note, self.number = _NOT_IN_XML.sub(" ", self.note), int(self.number)
 
     @property
     def is_empty(self) -> bool:

@@ -29,8 +29,7 @@ class Desk:
         self._open()
         self._found: tuple[str, list[Finding]] = "", []
         self.findings()
-        # An earlier review may have been stopped between a decision and its files.
-        self._written = "" if (root / REVIEW).exists() else self.version
+        self._written = ""  # An earlier review may have been stopped between a decision and its files.
         self._is_due, self._is_closed = threading.Event(), False
         self._is_due.set()
         threading.Thread(target=self._keep_files, daemon=True).start()

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +23,8 @@ from ..results import ACCEPTED, REJECTED, UNREVIEWED, Contact
 from .decisions import Decision, Place
 from .places import line_of, measured, outline_of
 
-_INSIDE, _ALIKE, _SAME = 0.5, 0.3, 0.8  # A sighting's share inside a place, and two of their IoUs.
+_INSIDE = 0.5  # A sighting's share inside a place.
+_ALIKE, _AS_GOOD, _SAME = 0.3, 0.6, 0.8  # IoUs of the two.
 _MUCH_LONGER = 2.0
 
 
@@ -65,19 +67,30 @@ class Findings:
     def under(self, decisions: Sequence[Decision]) -> list[Finding]:
         """The listed ones by their numbers, and then the others, best first."""
         sightings, owners = list(self._sightings), self._owners(decisions)
-        owning = {decision.id for decision in owners.values()}
         for decision in decisions:
-            if decision.drawn or decision.id not in owning:
+            overlaps = (pair for place in decision.places for pair in self._overlapping(place))
+            # A new search may mark only a part of what was judged, or nothing.
+            if decision.drawn or not any(
+                iou >= _AS_GOOD and owners.get(member) is decision for member, iou in overlaps
+            ):
                 owners[len(sightings)] = decision
                 sightings.append(self._standing_in_for(decision))
         groups = _grouped(sightings, owners, self.survey.summary.merge_within)
-        order = {decision.id: position for position, decision in enumerate(decisions)}
         findings = [self._finding(group, sightings, owners) for group in groups]
-        extra = [found for found in findings if found.is_listed and not found.contact.id]
-        taken = max(self._numbers.values(), default=0)
-        for number, found in enumerate(sorted(extra, key=lambda found: order.get(found.key, len(order))), taken + 1):
-            found.contact.id = number
+        self._number_the_rest(findings, decisions)
         return sorted(findings, key=lambda f: (not f.is_listed, f.contact.id, -(f.contact.confidence or 0)))
+
+    def next_number(self, decisions: Sequence[Decision]) -> int:
+        return max([0, *self._numbers.values(), *(decision.number for decision in decisions)]) + 1
+
+    def _number_the_rest(self, findings: Sequence[Finding], decisions: Sequence[Decision]) -> None:
+        """Each keeps its decision's number, unless a new search has given that to a contact of its own."""
+        taken, spare = {0, *self._numbers.values()}, count(self.next_number(decisions))
+        for found in findings:
+            if found.is_listed and not found.contact.id:
+                wanted = found.decision.number if found.decision else 0
+                found.contact.id = next(spare) if wanted in taken else wanted
+                taken.add(found.contact.id)
 
     def _numbered(self) -> dict[int, int]:
         """The number of each contact that the model lists, at its best sighting. No decision changes them."""
@@ -92,18 +105,19 @@ class Findings:
         return {member: number for number, member in enumerate(best, start=1)}
 
     def _owners(self, decisions: Sequence[Decision]) -> dict[int, Decision]:
-        """Where another model's sighting covers two decisions, it is safer kept than rejected."""
+        """In doubt a sighting is not rejected: where it covers two decisions, or is a small thing inside one."""
         claims = [
             ((overlap > _SAME, decision.verdict == ACCEPTED, overlap), member, decision)
             for decision in decisions
             for place in decision.all_places
             for member, overlap in self._overlapping(place)
+            if overlap >= _ALIKE or decision.verdict != REJECTED or not self._sightings[member].is_likely
         ]
         return {member: decision for _, member, decision in sorted(claims, key=lambda claim: claim[0])}
 
     def _find_overlapping(self, place: Place) -> list[tuple[int, float]]:
         """The sightings that are the same thing as this place, each with its IoU."""
-        if (found := self._outline(place)) is None:
+        if (found := self.outline(place)) is None:
             return []
         members, tree = self._shapes_in(found[0].stem)
         area, overlaps = _polygon(found[1]), []
@@ -113,23 +127,23 @@ class Findings:
             overlap = common / max(shape.area + area.area - common, 1)
             if overlap >= _ALIKE or common > _INSIDE * shape.area:
                 overlaps.append((members[index], overlap))
-        return overlaps
+        return [pair for pair in overlaps if pair[1] > _SAME] or overlaps
 
     def _find_shapes(self, stem: str) -> tuple[list[int], Any]:
         members = [member for member, each in enumerate(self._sightings) if each.line and each.line.stem == stem]
         return members, shapely.STRtree([_polygon(self._sightings[member].contact.outline_px) for member in members])
 
-    def _outline(self, place: Place) -> tuple[Line, np.ndarray] | None:
-        if (line := line_of(place, self.survey.lines)) is None:
-            return None
+    def outline(self, place: Place) -> tuple[Line, np.ndarray] | None:
+        """In the pixels of its line, if the survey still has that."""
         try:
-            return line, outline_of(place, self.survey.swath_of(line).at(0))
-        except UserError:  # Its imagery was deleted, which the survey has said.
+            line = line_of(place, self.survey)
+            return line and (line, outline_of(place, self.survey.swath_of(line).at(0)))
+        except UserError:  # Such as for deleted imagery, which the survey has told of.
             return None
 
     def _measure(self, place: Place) -> Sighting:
         """Raises UserError for a place that is not in the survey, or that encloses nothing."""
-        if (found := self._outline(place)) is None:
+        if (found := self.outline(place)) is None:
             raise UserError(f"{place.file} is no longer in the survey.")
         line, outline = found
         key = f"{search_of(line)}-{abs(hash(place.points)):x}"
@@ -149,7 +163,7 @@ class Findings:
 
         def merit(member: int) -> tuple[bool, bool, bool, bool, float]:
             _, line, contact, is_likely = sightings[member]
-            is_own_outline = is_drawn and contact.confidence is None
+            is_own_outline = contact.confidence is None and line is not None
             return (
                 is_own_outline,
                 is_likely,
@@ -177,7 +191,7 @@ class Findings:
         )
         contact.outlined_by = "reviewer" if is_drawn else "model"
         judged = [sightings[member] for member in group if member in owners]
-        return Finding(decision.id, contact, members, judged, decision, True)
+        return Finding(decision.id, contact, members, judged, decision, bool(likely) or not decision.is_empty)
 
 
 def _grouped(sightings: Sequence[Sighting], owners: dict[int, Decision], within_m: float) -> list[Group]:

@@ -9,16 +9,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ...errors import abridge
 from ...imaging.classes import IGNORED
 from ...inference.close_up import CloseUp
 from ...inference.segmenter import Segmenter
+from ...progress import tell
 from ..detection import detect
 from ..finished import FinishedSurvey
-from ..merging import same_pass
 from ..results import ACCEPTED, REJECTED
 from ..swaths import Swath
-from .decisions import read_decisions
-from .findings import Finding, Findings
+from .decisions import Decision, Place, read_decisions
+from .findings import Findings
 
 _SEABED, _WRECK = 0, 1
 _RIM = 0.1  # Of a picture's side. So much around a judged outline is seabed.
@@ -53,25 +54,40 @@ class Lesson(NamedTuple):
 
 
 def lessons_of(root: Path) -> list[Lesson]:
-    """An accepted rock is a true contact and no wreck, so it teaches nothing."""
-    survey = FinishedSurvey.read(root)
+    """From the outlines as they were judged. An accepted rock is a true contact and no wreck, so it teaches nothing."""
+    survey, decisions = FinishedSurvey.read(root), read_decisions(root)
+    findings = Findings(survey)
     in_line: dict[str, list[Outline]] = {line.stem: [] for line in survey.lines}
-    lessons = []
-    for found in Findings(survey).under(read_decisions(root)):
+    lessons, lost = [], []
+    for found in findings.under(decisions):
         verdict, name = found.contact.review, f"{root.resolve()}/{found.key}"
         is_wreck = verdict == ACCEPTED and found.contact.kind != "rock"
-        # A sighting from a line that was added since has not been looked at.
-        taught = {sighting.key for sighting in found.judged if is_wreck or verdict == REJECTED}
-        examples = []
+        decision = found.decision if is_wreck or verdict == REJECTED else None
+        judged = {sighting.key for sighting in found.judged if decision}
         for key, line, contact, _ in found.sightings:
-            if line is not None and not (is_wreck and _is_redrawn(found, key)):
-                outline = Outline(contact.outline_px, name if key in taught else None, is_wreck)
-                in_line[line.stem].append(outline)
-                if outline.lesson:
-                    examples.append(Example(survey.swath_of(line).at(0), outline, in_line[line.stem]))
+            if line is not None and key not in judged:
+                in_line[line.stem].append(Outline(contact.outline_px, None, False))
+        if decision is None:
+            continue
+        examples = []
+        for line, points in filter(None, map(findings.outline, _judged_places(decision))):
+            in_line[line.stem].append(outline := Outline(points, name, is_wreck))
+            examples.append(Example(survey.swath_of(line).at(0), outline, in_line[line.stem]))
         if examples:
             lessons.append(Lesson(name, is_wreck, examples, survey.summary.min_confidence))
+        else:
+            lost.append(found.contact.id)
+    if lost:
+        tell(f"{root}: the lines in which contact {abridge(lost, 10)} was judged are gone, so it is left out.")
     return lessons
+
+
+def _judged_places(decision: Decision) -> list[Place]:
+    """The reviewer's outline takes the place of the model's in the same line."""
+    drawn = decision.drawn
+    return (
+        [drawn, *(place for place in decision.places if place.contents != drawn.contents)] if drawn else decision.places
+    )
 
 
 def labelled_picture(example: Example, close_up: CloseUp, size: int, taught: set[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -108,12 +124,3 @@ def is_marked(lesson: Lesson, segmenter: Segmenter) -> bool:
     cv2.fillPoly(inside, [np.rint(outline.points - (columns.start, rows.start)).astype(np.int32)], 1)
     regions = [r for r in detect(segmenter, part, np.zeros_like(inside)) if r.confidence >= lesson.threshold]
     return any(inside[r.window][r.pixels].sum() > 0.3 * min(inside.sum(), r.pixels.sum()) for r in regions)
-
-
-def _is_redrawn(found: Finding, key: str) -> bool:
-    """Whether the reviewer's outline takes this sighting's place."""
-    drawn = found.sightings[0]
-    if found.contact.outlined_by != "reviewer" or key == drawn.key:
-        return False
-    own = next(sighting for sighting in found.sightings if sighting.key == key)
-    return own.line is drawn.line and same_pass(own.contact, drawn.contact)

@@ -10,6 +10,7 @@ import numpy as np
 from ...errors import UserError
 from ...reports.survey_pictures import contact_picture
 from ..contacts import measure
+from ..finished import FinishedSurvey
 from ..geodesy import from_degrees
 from ..lines import Line
 from ..rasters import Mosaic
@@ -27,10 +28,19 @@ def contents_of(line: Line) -> str:
     return f"{line.contents}/{line.settings['frequency']}" if line.is_log else line.contents
 
 
-def line_of(place: Place, lines: Sequence[Line]) -> Line | None:
-    """Under whatever name. Of two copies, it is the one that still has the name."""
-    same = [line for line in lines if contents_of(line) == place.contents]
+def line_of(place: Place, survey: FinishedSurvey) -> Line | None:
+    """Under whatever name, or grown since. Of two copies, it is the one that still has the name."""
+    same = [line for line in survey.lines if contents_of(line) == place.contents]
+    if not same and place.recording:
+        namesakes = (line for line in survey.lines if line.name == place.file)
+        same = [line for line in namesakes if _recording(line, survey.swath_of(line).at(0)) == place.recording]
     return max(same, key=lambda line: line.name == place.file, default=None)
+
+
+def _recording(line: Line, swath: Swath) -> str | None:
+    if not (isinstance(swath, Waterfall) and np.isfinite(swath.pings.time[0])):
+        return None
+    return f"{swath.pings.time[0]:.3f}/{swath.pings.number[0]:.0f}/{line.settings['frequency']}"
 
 
 def place_of(outline: np.ndarray, line: Line, swath: Swath) -> Place:
@@ -42,12 +52,14 @@ def place_of(outline: np.ndarray, line: Line, swath: Swath) -> Place:
         points = np.column_stack(swath.degrees(outline, None)).round(8)
     else:
         points = outline.round(1)
-    return Place.of(dict(contents=contents_of(line), file=line.name, points=points))
+    return Place.of(dict(contents=contents_of(line), file=line.name, recording=_recording(line, swath), points=points))
 
 
 def outline_of(place: Place, swath: Swath) -> np.ndarray:
     points = np.array(place.points)
     if isinstance(swath, Waterfall):
+        if points[:, 1].min() >= len(swath.track.distance):
+            raise UserError(f"{place.file} now ends before this outline.")
         before = points[:, 1].clip(0, len(swath.track.distance) - 2).astype(int)
         start, end = swath.track.distance[before], swath.track.distance[before + 1]
         along = start + (points[:, 1] - before).clip(0, 1) * (end - start)

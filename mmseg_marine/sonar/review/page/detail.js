@@ -32,7 +32,9 @@ export class Detail {
     const contact = this.store.selected;
     if (!contact) return;
     const next = verdict && this.list.neighbour(1);
-    if (contact.verdict !== verdict) this.store.change(contact.key, { verdict });
+    // The same verdict again takes in the sightings that are newer than it.
+    const hasNews = verdict && contact.sightings.some((sighting) => sighting.is_new);
+    if (contact.verdict !== verdict || hasNews) this.store.change(contact.key, { verdict });
     if (next) this.store.select(next);
   }
 
@@ -53,7 +55,9 @@ export class Detail {
   }
 
   #toggle(verdict) {
-    this.judge(this.store.selected?.verdict === verdict ? null : verdict);
+    const contact = this.store.selected;
+    const isSettled = contact?.verdict === verdict && !contact.sightings.some((sighting) => sighting.is_new);
+    this.judge(isSettled ? null : verdict);
   }
 
   #typed() {
@@ -86,13 +90,13 @@ export class Detail {
     const contact = this.store.selected;
     byId("detail").classList.toggle("none", !contact);
     if (!contact) return;
-    byId("title").textContent = contact.id ? `Contact ${contact.id}` : "Doubtful";
+    byId("title").textContent = contact.id ? `Contact ${contact.id}` : contact.is_added ? "New contact" : "Doubtful";
     press(byId("accept"), contact.verdict === "accepted");
     press(byId("reject"), contact.verdict === "rejected");
     for (const button of byId("kinds").children) press(button, button.textContent === contact.kind);
     byId("erase").hidden = !contact.drawn;
     byId("erase").textContent = contact.is_added ? "Delete" : "Erase outline";
-    byId("facts").textContent = factsOf(contact);
+    byId("facts").textContent = contact.is_unmeasured ? "" : factsOf(contact);
     if (!this.#draft && byId("note").value !== contact.note) byId("note").value = contact.note;
     const pictured = JSON.stringify(contact.sightings);
     if (pictured !== this.#pictured) byId("sightings").replaceChildren(...contact.sightings.map((each) => this.#figure(each)));

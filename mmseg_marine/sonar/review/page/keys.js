@@ -34,6 +34,8 @@ export function bindKeys({ survey, store, list, detail, tools, waterfall, nextSi
   };
   const whileMarking = { enter: () => tools.finish(), escape: () => tools.start(null), backspace: () => tools.unmark() };
 
+  // A button that kept the focus after a click would take Space and Enter for the next contact.
+  document.addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur());
   document.addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
     if (byId("keys").open || event.isComposing) return;

@@ -74,7 +74,6 @@ store.addEventListener("changed", drawStatus);
 store.addEventListener("loaded", () => (store.edition === survey.edition ? refreshOutlines() : location.reload()));
 store.addEventListener("selected", ({ detail: source }) => {
   const contact = store.selected;
-  if (tools.tool === "correct") tools.start(null);
   if (!contact) return;
   if (source !== "plan" && contact.latitude !== null) plan.centreOn(contact.latitude, contact.longitude, true);
   if (source !== "waterfall") showSighting(contact.sightings[0]);

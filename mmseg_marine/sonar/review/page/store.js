@@ -3,6 +3,9 @@
 import { showFailure } from "./dom.js";
 import { get, post } from "./server.js";
 
+const NO_DECISION = { verdict: null, kind: null, note: "", drawn: null };
+const UNMEASURED = { ...NO_DECISION, is_listed: true, is_added: true, is_unmeasured: true, latitude: null, length_m: 0 };
+
 export class Store extends EventTarget {
   contacts = [];
   selectedKey = null;
@@ -37,14 +40,24 @@ export class Store extends EventTarget {
   }
 
   // `before` is what the reviewer saw. Resolves to the refusal, if there is one.
-  change(key, after, before = this.#valuesOf(key, after)) {
+  change(key, after, before = this.#valuesOf(key, after), prepared = null) {
     const step = { key, before, after };
     const last = this.done.at(-1);
     const isMoreTyping = last?.key === key && [last.after, after].every((values) => Object.keys(values).join() === "note");
     const undoable = isMoreTyping ? { ...step, before: this.done.pop().before } : step;
     this.done.push(undoable);
     this.undone = [];
-    return this.#send(step, () => (this.done = this.done.filter((each) => each !== undoable)));
+    return this.#send(step, () => (this.done = this.done.filter((each) => each !== undoable)), prepared);
+  }
+
+  // An outline, which the server must first turn into a place. A new contact is there at once, so that keys reach it.
+  draw(key, marks) {
+    const isNew = !this.withKey(key);
+    if (isNew) this.contacts.push({ ...UNMEASURED, key, sightings: [] });
+    const after = isNew ? { drawn: null, verdict: "accepted" } : { drawn: null };
+    const placed = post("place", marks).then((place) => (after.drawn = place));
+    placed.catch(() => {}); // The change reports it.
+    this.change(key, after, undefined, placed);
   }
 
   undo() {
@@ -61,18 +74,18 @@ export class Store extends EventTarget {
     if (!step) return;
     const reverse = { key: step.key, before: step.after, after: step.before };
     this[to].push(reverse);
-    const wasShown = Boolean(this.withKey(step.key));
-    const sent = this.#send(reverse, () => (this[to] = this[to].filter((each) => each !== reverse)));
-    if (wasShown) this.select(step.key);
-    else sent.then(() => this.select(step.key));
+    if (!this.withKey(step.key) && step.before.drawn) this.contacts.push({ ...UNMEASURED, key: step.key, sightings: [] });
+    this.#send(reverse, () => (this[to] = this[to].filter((each) => each !== reverse)));
+    this.select(step.key);
   }
 
   #valuesOf(key, after) {
-    const contact = this.withKey(key) ?? { verdict: null, kind: null, note: "", drawn: null };
+    const contact = this.withKey(key) ?? UNMEASURED;
     return Object.fromEntries(Object.keys(after).map((name) => [name, contact[name]]));
   }
 
-  #send(step, forget) {
+  #send(step, forget, prepared) {
+    const number = this.withKey(step.key)?.id;
     Object.assign(this.withKey(step.key) ?? {}, step.after);
     this.unsaved += 1;
     this.#changes += 1;
@@ -81,11 +94,13 @@ export class Store extends EventTarget {
       let refusal = null;
       let answer = null;
       try {
+        await prepared;
         answer = await post("change", step);
       } catch (error) {
         refusal = error;
         forget();
-        showFailure({ message: `Not saved. ${error.message}` });
+        const note = step.after.note ? `\nThe note was: ${step.after.note}` : "";
+        showFailure({ message: `${number ? `Contact ${number}` : "A contact"} was not saved. ${error.message}${note}` });
         Object.assign(this.withKey(step.key) ?? {}, step.before);
         answer = await get("contacts").catch(() => null);
       }

@@ -1,6 +1,6 @@
 // Drawing an outline, and measuring a length or a height, by marking points.
 
-import { byId, colourOf, press, showFailure } from "./dom.js";
+import { byId, colourOf, press } from "./dom.js";
 import { post } from "./server.js";
 
 const HINTS = {
@@ -16,13 +16,14 @@ export class Tools {
   #places = [];
   #sketch = L.layerGroup();
   #result = null;
-  #corrected = null;
 
   constructor(store, detail, plan, waterfall) {
     Object.assign(this, { store, detail, plan, waterfall });
     for (const button of byId("tools").children) button.onclick = () => this.toggle(button.dataset.tool);
     byId("tool-finish").onclick = () => this.finish();
     byId("tool-close").onclick = () => this.start(null);
+    // What is marked belongs to the contact that was selected.
+    store.addEventListener("selected", () => this.start(null));
     waterfall.map.on("dblclick", () => this.#isOutline && this.finish());
   }
 
@@ -35,8 +36,7 @@ export class Tools {
   }
 
   start(tool) {
-    this.#corrected = this.store.selected?.key;
-    this.tool = tool === "correct" && !this.#corrected ? null : tool;
+    this.tool = tool === "correct" && !this.store.selected ? null : tool;
     for (const button of byId("tools").children) press(button, button.dataset.tool === this.tool);
     for (const { map } of [this.plan, this.waterfall]) {
       map.getContainer().classList.toggle("aiming", Boolean(this.tool));
@@ -63,21 +63,16 @@ export class Tools {
     this.#draw();
   }
 
-  async finish() {
+  finish() {
     if (byId("tool-finish").disabled) return;
-    if (!this.#isOutline) {
+    if (this.#isOutline) {
+      const key = this.tool === "add" ? crypto.randomUUID() : this.store.selected.key;
+      this.store.draw(key, this.#marked());
+      this.store.select(key, "waterfall");
+    } else {
       this.detail.addToNote(this.#result);
-      this.start(null);
-      return;
     }
-    byId("tool-finish").disabled = true;
-    const isNew = this.tool === "add";
-    const key = isNew ? crypto.randomUUID() : this.#corrected;
-    const drawn = await post("place", this.#marked()).catch(showFailure);
-    const refusal = !drawn || (await this.store.change(key, isNew ? { drawn, verdict: "accepted" } : { drawn }));
-    if (refusal) return this.#draw();
     this.start(null);
-    this.store.select(key, "waterfall");
   }
 
   #marked() {
