@@ -12,7 +12,7 @@ from ..outputs import Outputs
 from .corrected_log import CorrectedLog
 from .gaps import runs
 from .geodesy import WGS84
-from .geojson import geometry_of, polygons_in, shapely, unwrapped, wrapped, write_features
+from .geojson import DEGREE_STEP, geometry_of, polygons_in, shapely, unwrapped, wrapped, write_features
 from .rasters import Mosaic
 from .results import Gap
 from .swaths import Swath, Waterfall
@@ -23,7 +23,7 @@ COVERAGE = "coverage.geojson"
 _STEP_M = 3.0
 _TOLERANCE_DEG = 2e-6  # About 0.2 m.
 _MOSAIC_CELLS = 1000
-_SLIVER_M2, _HAIRLINE_M2 = 2.0, 0.01
+_SLIVER_M2 = 2.0
 _SIGNS = dict(port=-1, starboard=1)
 
 
@@ -107,9 +107,5 @@ def _area_of_mosaic(mosaic: Mosaic) -> Any:
 
 def _joined(strips: list[list[Any]]) -> Any:
     area = shapely.union_all([piece for strip in strips for piece in strip])
-    # Rounding leaves hairlines between the pieces.
-    parts = [
-        shapely.Polygon(part.exterior, [hole for hole in part.interiors if _inside(hole) > _HAIRLINE_M2])
-        for part in polygons_in(area)
-    ]
-    return wrapped(shapely.MultiPolygon(parts).simplify(_TOLERANCE_DEG))
+    without_hairlines = shapely.set_precision(shapely.set_precision(area, DEGREE_STEP), 0)
+    return wrapped(without_hairlines.simplify(_TOLERANCE_DEG))

@@ -14,12 +14,13 @@ from ..outputs import Outputs
 shapely = require("shapely", "Outlines and coverage")
 _polygon = require("shapely.geometry.polygon", "Outlines and coverage")
 
-_DEGREE_STEP = 1e-7
+DEGREE_STEP = 1e-7
 
 
 def unwrapped(points: np.ndarray) -> np.ndarray:
     """Rows of (longitude, latitude), with longitudes that run on past 180° from the first."""
-    return np.column_stack([(points[:, 0] - points[0, 0] + 180) % 360 - 180 + points[0, 0], points[:, 1]])
+    # Whole turns are taken off, and nothing is rounded, so that shapes which share a corner still do.
+    return np.column_stack([points[:, 0] - 360 * np.rint((points[:, 0] - points[0, 0]) / 360), points[:, 1]])
 
 
 def wrapped(area: Any) -> Any:
@@ -38,7 +39,7 @@ def polygons_in(shape: Any) -> list[Any]:
 
 
 def geometry_of(area: Any) -> dict[str, Any] | None:
-    rounded = shapely.transform(shapely.set_precision(wrapped(area), _DEGREE_STEP), lambda points: points.round(7))
+    rounded = shapely.transform(shapely.set_precision(wrapped(area), DEGREE_STEP), lambda points: points.round(7))
     parts = [_polygon.orient(part) for part in polygons_in(rounded)]
     if not parts:
         return None

@@ -147,3 +147,13 @@ def test_a_surveys_own_imagery_gives_the_same_contacts(tmp_path):
         (again,) = mmseg_marine.survey((tmp_path / "first/imagery").glob("*.tif"), out=tmp_path / "again")
     assert metres_between(again, first.longitude, first.latitude) < 1
     assert again.length_m == pytest.approx(first.length_m, abs=0.6)
+
+
+def test_a_turning_line_covers_one_area_without_cracks(tmp_path):
+    pings = plain_pings(())
+    for number, ping in enumerate(pings):
+        ping.SensorHeading = 90 + number / 30
+    surveyed(tmp_path / "out", write_xtf(tmp_path / "line.xtf", pings))
+    (area,) = json.loads((tmp_path / "out/coverage.geojson").read_text())["features"]
+    shape = shapely.geometry.shape(area["geometry"])
+    assert shape.geom_type == "Polygon" and shape.length < 1.02 * shape.convex_hull.length

@@ -4,7 +4,7 @@ import { byId, colourOf, element, standingOf } from "./dom.js";
 import { address } from "./server.js";
 
 export const DENSITY = devicePixelRatio > 1.4 ? 2 : 1;
-const MOST_NUMBERS = 80;
+const NUMBER_PX = [40, 20]; // The room that one takes.
 
 export class SeabedMap {
   onMoved = () => {}; // By the reviewer.
@@ -79,10 +79,15 @@ export class SeabedMap {
     const view = this.map.getBounds().pad(0.3);
     const visible = this.#shapes.filter(({ contact, places }) => contact.id && view.contains(places[0]));
     visible.sort((one, other) => other.isSelected - one.isSelected);
-    for (const { contact, places, isSelected } of visible.slice(0, MOST_NUMBERS)) {
+    const taken = [];
+    for (const { contact, places, isSelected } of visible) {
+      const corner = L.latLngBounds(places).getNorthEast();
+      const { x, y } = this.map.latLngToContainerPoint(corner);
+      if (taken.some((other) => Math.abs(other.x - x) < NUMBER_PX[0] && Math.abs(other.y - y) < NUMBER_PX[1])) continue;
+      taken.push({ x, y });
       const className = `number ${standingOf(contact)}${isSelected ? " chosen" : ""}`;
       const icon = L.divIcon({ className, html: element("span", {}, contact.id), iconSize: null, iconAnchor: [-3, 20] });
-      const marker = L.marker(L.latLngBounds(places).getNorthEast(), { icon, keyboard: false, zIndexOffset: isSelected * 1000 });
+      const marker = L.marker(corner, { icon, keyboard: false, zIndexOffset: isSelected * 1000 });
       marker.on("click", () => this.onChosen(contact.key)).addTo(this.numbers);
     }
   }
