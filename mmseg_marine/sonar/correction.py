@@ -11,7 +11,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from ..parallel import map_in_threads
-from .bottom import TOO_SHALLOW_M, track_bottom
+from .bottom import TOO_SHALLOW_M, Bottom, track_bottom
 from .disk import MOST_PIXELS, scratch_raster
 from .echoes import Echoes, outward_columns
 from .gain import Gain
@@ -56,10 +56,13 @@ def correct(log: Log, track: Track, reach: float, scratch: Path) -> Corrected:
     is_tracked = log.keeps_water_column or (not log.in_ground_range and _has_water_column(log, cell, most))
     states = {side: np.full(count, State.MISSING, np.uint8) for side in log.channels}
     tops = {side: np.full(count, np.nan) for side in log.channels}
-    for rows, setting in blocks:
+
+    def read(block: _Block) -> tuple[dict[str, np.ndarray], Bottom | None]:
+        traces = log.slant_cells(log.pings[block.pings], cell, most)
+        return traces, track_bottom(traces, cell) if is_tracked else None
+
+    for (rows, setting), (traces, bottom) in zip(blocks, map_in_threads(read, blocks, workers=2)):
         pings = log.pings[rows]
-        traces = log.slant_cells(pings, cell, most)
-        bottom = track_bottom(traces, cell) if is_tracked else None
         if bottom is not None:
             altitude[rows] = np.where(np.isnan(bottom.altitude), altitude[rows], bottom.altitude)
         # In the shallows, the water column is too thin to be told from the sonar's own pulse.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
@@ -130,8 +131,10 @@ class SurveyFolder:
             # From here on the earlier record would speak for files that it does not match.
             if record_name(stem) in outputs:
                 (outputs.root / record_name(stem)).unlink(missing_ok=True)
-            is_mapped = write_geotiffs(outputs, stem, swath, chances)
-            files = (geotiff_names(stem) if is_mapped else []) + write_waterfall(outputs, stem, swath, chances)
+            with ThreadPoolExecutor(1) as pool:
+                waterfall = pool.submit(write_waterfall, outputs, stem, swath, chances)
+                is_mapped = write_geotiffs(outputs, stem, swath, chances)
+            files = (geotiff_names(stem) if is_mapped else []) + waterfall.result()
             for name in set(names).difference(files):
                 outputs.remove(name)
             if self.dataset:
