@@ -18,7 +18,7 @@ _WIDEST_OFF_SHORE = 0.25  # Of the picture. A wider bulge is the shore itself.
 _LEAST_PROTRUSION = 0.02
 _LEAST_STEEPNESS = 0.2  # A bulge's depth over its width. A flatter one is a bend in the shore.
 # A ripple or a leaf only just outvotes the water. A real thing, however small, has a pixel that is surer than this.
-_LEAST_PEAK = 0.75
+_LEAST_PEAK = 0.85
 _LARGEST_SPECK = 0.001  # Of the picture. Anything larger is listed, however doubtful.
 
 
