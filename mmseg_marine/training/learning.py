@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from ..datasets.writing import DatasetWriter
 from ..errors import UserError, abridge
 from ..imaging.classes import IGNORED, SONAR
 from ..inference.close_up import CloseUp
+from ..inference.run_folder import BEST
 from ..inference.segmenter import Segmenter
-from ..inference.stored import pack_model, require_new_packed_file
+from ..inference.stored import pack_model, read_model, require_new_packed_file
 from ..inference.targets import TargetFinder
+from ..models.weights import read_checkpoint
 from ..progress import tell, with_progress
 from ..simulation.sonar.tile import sonar_scene
 from ..sonar.close_looks import side_for
@@ -30,6 +33,7 @@ _WRECKS, _REJECTED, _GENERATED, _VALIDATION = 120, 160, 240, 8  # Pictures.
 _MOST_GROWTH = 4  # Of those counts and of the schedule, for a long review.
 _MOST_OF_ONE = 40  # So that a lone contact does not take the share of many.
 _HELD_OUT_SHARE, _FEWEST_HELD_OUT, _MOST_HELD_OUT = 0.25, 3, 20
+_LEARNED_SHARE = 0.6
 _ZOOMS, _JITTER = (0.7, 1.5), 0.12
 
 
@@ -72,6 +76,7 @@ def learn(surveys: Sequence[Path], out: Path, *, model: str, iters: int | None) 
             scene = sonar_scene(rng, _SIZE, _SIZE, rough=True)
             writer.add(f"{'train' if number < generated else 'val'}/generated{number}", *scene)
         run = train(_CONFIG, data, Path(scratch, "run"), iters=iters, init=model, ignore=[IGNORED], skip_bad=True)
+        _blend(run.folder / BEST, model)
         # The threshold must mean what it meant before, and a review has too few contacts to fit it anew.
         pack_model(run.folder, out, calibration=before.facts.get("calibration"))
 
@@ -80,6 +85,17 @@ def learn(surveys: Sequence[Path], out: Path, *, model: str, iters: int | None) 
         Check(name, len(part), len(kept), *(sum(is_marked(lesson, each) for lesson in kept) for each in models))
         for name, part, kept in zip(("accepted", "rejected"), (wrecks, rejected), held_out)
     ]
+
+
+def _blend(checkpoint: Path, start: str) -> None:
+    """Takes the weights part of the way back, which keeps the lessons and more of what the model knew (WiSE-FT)."""
+    segmentor, description = read_model(start)
+    has_same_classes = tuple(description["classes"]) == tuple(SONAR)
+    stored = read_checkpoint(checkpoint)
+    for name, earlier in segmentor.state_dict().items():
+        if earlier.is_floating_point() and (has_same_classes or ".conv_seg." not in name):
+            stored["state_dict"][name] = earlier.lerp(stored["state_dict"][name], _LEARNED_SHARE)
+    torch.save(stored, checkpoint)
 
 
 def _held_out(lessons: Sequence[Lesson], rng: np.random.Generator) -> list[Lesson]:
