@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from ...errors import gist
-from ...imaging.textures import smooth_noise
+from ...simulation.surface import surface_scene
 from . import Engine, EngineFailure, agree
 from .converting import to_onnx, to_openvino
 from .graphs import OnnxEngine, OpenVinoEngine
@@ -56,9 +56,8 @@ class _Probe:
     """A picture of another size than the traced one, since a trace silently fixes what a network computes in Python."""
 
     def __init__(self, network: nn.Module) -> None:
-        rng = np.random.default_rng(0)
-        planes = [128 + 50 * smooth_noise(rng, (200, 116), (3, 2), 5) for _ in range(3)]
-        self.pixels = np.dstack(planes).clip(0, 255).astype(np.uint8)[None]
+        # A scene, since on noise a good model has no opinion, and rounding would be most of its logits.
+        self.pixels = np.ascontiguousarray(surface_scene(np.random.default_rng(0), 116, 200)[0][None])
         with torch.no_grad():
             self.wanted = network(torch.from_numpy(self.pixels)).numpy()
 
