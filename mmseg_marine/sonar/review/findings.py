@@ -40,7 +40,7 @@ class Sighting(NamedTuple):
 class Finding(NamedTuple):
     """A contact with its sightings, of which the first gave its measurements. `judged` are those under the decision.
 
-    One that is not listed is below the threshold, and has no decision.
+    One that is not listed is below the threshold, and nothing is decided about it.
     """
 
     key: str
@@ -70,9 +70,8 @@ class Findings:
         for decision in decisions:
             overlaps = (pair for place in decision.places for pair in self._overlapping(place))
             # A new search may mark only a part of what was judged, or nothing.
-            if decision.drawn or not any(
-                iou >= _AS_GOOD and owners.get(member) is decision for member, iou in overlaps
-            ):
+            is_marked = any(iou >= _AS_GOOD and owners.get(member) is decision for member, iou in overlaps)
+            if decision.drawn or not is_marked:
                 owners[len(sightings)] = decision
                 sightings.append(self._standing_in_for(decision))
         groups = _grouped(sightings, owners, self.survey.summary.merge_within)
@@ -137,7 +136,7 @@ class Findings:
         """In the pixels of its line, if the survey still has that."""
         try:
             line = line_of(place, self.survey)
-            return line and (line, outline_of(place, self.survey.swath_of(line).at(0)))
+            return None if line is None else (line, outline_of(place, self.survey.swath_of(line).at(0)))
         except UserError:  # Such as for deleted imagery, which the survey has told of.
             return None
 
@@ -184,11 +183,8 @@ class Findings:
         )
         if decision is None:
             return Finding(members[0].key, contact, members, [], None, bool(likely))
-        contact.review, contact.kind, contact.note = (
-            decision.verdict or UNREVIEWED,
-            decision.kind,
-            decision.note or None,
-        )
+        contact.review = decision.verdict or UNREVIEWED
+        contact.kind, contact.note = decision.kind, decision.note or None
         contact.outlined_by = "reviewer" if is_drawn else "model"
         judged = [sightings[member] for member in group if member in owners]
         return Finding(decision.id, contact, members, judged, decision, bool(likely) or not decision.is_empty)
@@ -214,13 +210,13 @@ def _grouped(sightings: Sequence[Sighting], owners: dict[int, Decision], within_
         rejected = next((group for group, decision in decided if decision.verdict == REJECTED), None)
         return rejected is None or longest(one + other) <= _MUCH_LONGER * longest(rejected)
 
+    def adds_a_view(one: Group, other: Group) -> bool:
+        """A doubtful sighting is one more view of a contact, and never joins two."""
+        return agree(one, other) and not (is_firm(one) and is_firm(other))
+
     pairs = near_pairs(contacts, within_m)
     firm_pairs = [pair for pair in pairs if is_firm([pair[0]]) and is_firm([pair[1]])]
-    groups = joined(contacts, seeds.values(), firm_pairs, agree)
-    # A doubtful sighting is one more view of a contact, and never joins two.
-    return joined(
-        contacts, groups, pairs, lambda one, other: agree(one, other) and not (is_firm(one) and is_firm(other))
-    )
+    return joined(contacts, joined(contacts, seeds.values(), firm_pairs, agree), pairs, adds_a_view)
 
 
 def _polygon(outline: np.ndarray) -> Any:
