@@ -77,9 +77,8 @@ class FinishedSurvey:
 
 def search_of(line: Line) -> str:
     """A short name for one search of one input."""
-    return hashlib.sha256(json.dumps([line.stem, line.contents, line.settings], sort_keys=True).encode()).hexdigest()[
-        :12
-    ]
+    search = json.dumps([line.stem, line.contents, line.settings], sort_keys=True)
+    return hashlib.sha256(search.encode()).hexdigest()[:12]
 
 
 def is_of_first_version(outputs: Outputs) -> bool:

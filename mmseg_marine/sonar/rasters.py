@@ -45,6 +45,10 @@ class Mosaic(Swath):
         x, y = self.grid.metres(points + 0.5).T
         return to_degrees(x, y, self.grid.crs)
 
+    def points_at(self, degrees: np.ndarray) -> np.ndarray:
+        """The reverse, from rows of (longitude, latitude)."""
+        return self.grid.pixels(np.column_stack(from_degrees(self.grid.crs)(*degrees.T))) - 0.5
+
 
 def files_of_raster(path: Path) -> list[Path]:
     """With the files beside it from which GDAL takes a place or a mask."""

@@ -102,6 +102,10 @@ class Waterfall(Swath):
         """Metres to starboard."""
         return (columns + 0.5 - self.half) * self.pixel
 
+    def columns_at(self, metres: Any) -> Any:
+        """The reverse."""
+        return metres / self.pixel + self.half - 0.5
+
     def abeam(self, rows: np.ndarray, metres: np.ndarray) -> np.ndarray:
         """Rows of (longitude, latitude), so many metres to starboard of the track. NaN without a fix."""
         track = self.track

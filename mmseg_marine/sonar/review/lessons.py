@@ -84,10 +84,9 @@ def lessons_of(root: Path) -> list[Lesson]:
 
 def _judged_places(decision: Decision) -> list[Place]:
     """The reviewer's outline takes the place of the model's in the same line."""
-    drawn = decision.drawn
-    return (
-        [drawn, *(place for place in decision.places if place.contents != drawn.contents)] if drawn else decision.places
-    )
+    if (drawn := decision.drawn) is None:
+        return decision.places
+    return [drawn, *(place for place in decision.places if place.contents != drawn.contents)]
 
 
 def labelled_picture(example: Example, close_up: CloseUp, size: int, taught: set[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -116,9 +115,8 @@ def labelled_picture(example: Example, close_up: CloseUp, size: int, taught: set
 def is_marked(lesson: Lesson, segmenter: Segmenter) -> bool:
     """Whether a search of the seabed around its first sighting would list it."""
     swath, outline, _ = lesson.examples[0]
-    rows, columns = window = CloseUp.around(*outline.box, side=max(3 * max(outline.box[2:]), 256)).window(
-        swath.picture.shape
-    )
+    around = CloseUp.around(*outline.box, side=max(3 * max(outline.box[2:]), 256))
+    rows, columns = window = around.window(swath.picture.shape)
     part = Swath(swath.picture[window], swath.pixel)
     inside = np.zeros_like(part.picture)
     cv2.fillPoly(inside, [np.rint(outline.points - (columns.start, rows.start)).astype(np.int32)], 1)

@@ -11,7 +11,6 @@ from ...errors import UserError
 from ...reports.survey_pictures import contact_picture
 from ..contacts import measure
 from ..finished import FinishedSurvey
-from ..geodesy import from_degrees
 from ..lines import Line
 from ..rasters import Mosaic
 from ..regions import SPECK, Region
@@ -63,9 +62,9 @@ def outline_of(place: Place, swath: Swath) -> np.ndarray:
         before = points[:, 1].clip(0, len(swath.track.distance) - 2).astype(int)
         start, end = swath.track.distance[before], swath.track.distance[before + 1]
         along = start + (points[:, 1] - before).clip(0, 1) * (end - start)
-        return np.column_stack([points[:, 0] / swath.pixel + swath.half - 0.5, along / swath.pixel])
+        return np.column_stack([swath.columns_at(points[:, 0]), along / swath.pixel])
     if isinstance(swath, Mosaic):
-        return swath.grid.pixels(np.column_stack(from_degrees(swath.grid.crs)(*points.T))) - 0.5
+        return swath.points_at(points)
     return points
 
 

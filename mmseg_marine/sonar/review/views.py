@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import UserError
-from ..geodesy import WGS84, LocalFrame, from_degrees
+from ..geodesy import WGS84, LocalFrame
 from ..rasters import Mosaic
 from ..shadows import height_from
 from ..swaths import Swath, Waterfall
@@ -48,7 +48,7 @@ class View:
         """Where the line passes a place twice, it is the pass nearest to that row, or else the nearest pass."""
         swath = self.swath
         if isinstance(swath, Mosaic):
-            return swath.grid.pixels(np.array(from_degrees(swath.grid.crs)(longitude, latitude))) - 0.5
+            return swath.points_at(np.array([(longitude, latitude)]))[0]
         if not isinstance(swath, Waterfall):
             return None
         track, reach = swath.track, swath.half * swath.pixel
@@ -67,7 +67,7 @@ class View:
         share = ahead[passes] / (ahead[passes] - ahead[passes + 1])
         rows = (track.distance[near[passes]] + share * track.jumps[near[passes]]) / swath.pixel
         best = np.abs(abeam[passes] if near_row is None else rows - near_row).argmin()
-        return self.shown(np.array([(abeam[passes[best]] / swath.pixel + swath.half - 0.5, rows[best])]))[0]
+        return self.shown(np.array([(swath.columns_at(abeam[passes[best]]), rows[best])]))[0]
 
     def axis(self, top: float, bottom: float) -> list[list[float]]:
         """For a log, rows of (y, the ping's number, the bottom's range in pixels)."""
@@ -105,4 +105,4 @@ class View:
         (nadir,) = swath.at_rows(points[:, 1], swath.echoes.nadir)
         across = swath.across(points[:, 0])
         moved = np.copysign(np.sqrt((across**2 + sign * nadir**2).clip(0)), across)
-        return np.column_stack([moved / swath.pixel + swath.half - 0.5, points[:, 1]])
+        return np.column_stack([swath.columns_at(moved), points[:, 1]])
