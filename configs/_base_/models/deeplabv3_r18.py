@@ -1,0 +1,2 @@
+_base_ = "dilated_r18.py"
+model = dict(decode_head=dict(type="ASPPHead", dilations=(1, 12, 24, 36)))

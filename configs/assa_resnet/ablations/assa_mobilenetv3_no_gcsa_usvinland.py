@@ -1,0 +1,2 @@
+_base_ = "../assa_mobilenetv3_usvinland.py"
+model = dict(neck=dict(use_gcsa=False))
