@@ -31,6 +31,9 @@ class BrightIsWreck:
         bright = cv2.morphologyEx((image[..., 0] > 215).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
         return np.stack([1 - bright, bright]).astype(np.float32) * 8
 
+    def batched_logits(self, images):
+        return [self.tiled_logits(image) for image in images]
+
 
 @contextmanager
 def with_model(model=None, plan=False):

@@ -80,7 +80,8 @@ class Segmenter:
             positions_by_size.setdefault(image.shape[:2], []).append(position)
         logits: dict[int, np.ndarray] = {}
         for (height, width), positions in positions_by_size.items():
-            if self.tiling.tiles_for(height, width):
+            tiles = self.tiling.tiles_for(height, width)
+            if tiles and (height > tiles["crop_size"][0] or width > tiles["crop_size"][1]):
                 logits.update((position, self.tiled_logits(images[position])) for position in positions)
                 continue
             count = max(self.engine.batch_pixels // (height * width), 1)

@@ -23,13 +23,23 @@ class TargetFinder:
         self.knows_any_scale = bool(segmenter.facts.get("any_scale"))
 
     def odds(self, grey: np.ndarray) -> np.ndarray:
-        logits = self.segmenter.tiled_logits(cv2.cvtColor(np.ascontiguousarray(grey), cv2.COLOR_GRAY2RGB))
+        return self._odds_from(self.segmenter.tiled_logits(_as_rgb(grey)))
+
+    def two_looks(self, tile: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The odds of two tiles, of which the model sees the second turned half round."""
+        upright, turned = self.segmenter.batched_logits([_as_rgb(tile), _as_rgb(second[::-1, ::-1])])
+        return self._odds_from(upright), self._odds_from(turned)[::-1, ::-1]
+
+    def odds_both_ways(self, tile: np.ndarray) -> np.ndarray:
+        return np.mean(self.two_looks(tile, tile), axis=0)
+
+    def _odds_from(self, logits: np.ndarray) -> np.ndarray:
         others = [index for index in range(len(logits)) if index not in self.targets]
         return np.logaddexp.reduce(logits[self.targets]) - np.logaddexp.reduce(logits[others])
 
-    def odds_both_ways(self, grey: np.ndarray) -> np.ndarray:
-        """The mean with a look at the picture turned half round."""
-        return (self.odds(grey) + self.odds(grey[::-1, ::-1])[::-1, ::-1]) / 2
+
+def _as_rgb(grey: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(np.ascontiguousarray(grey), cv2.COLOR_GRAY2RGB)
 
 
 def target_classes(classes: Sequence[str]) -> list[int]:

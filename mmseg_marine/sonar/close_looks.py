@@ -27,7 +27,7 @@ _WELL_FRAMED = 1.35  # The most by which a close-up's side may differ from the o
 _MOST_LOOKS = 4
 _LONGER_THAN_ANY_SHIP_M = 500
 _OVERLAP = 0.15
-_HOPELESS = -1.5  # Log-odds.
+_HOPELESS = -1.5  # Log-odds, of the first look.
 _BESIDE_NO_DATA = 12  # In the tile's pixels.
 
 
@@ -107,11 +107,9 @@ def _odds(finder: TargetFinder, swath: Swath, close_up: CloseUp) -> tuple[np.nda
     in_picture[close_up.place(swath.picture.shape, finder.tile)] = True
     no_data = in_picture & (tile == 0) if swath.pixel else np.zeros_like(in_picture)
     has_data = in_picture & ~no_data
-    first = finder.odds(tile)
+    first, second = finder.two_looks(tile, _mirrored(tile, no_data) if no_data.any() else tile)
     if not has_data.any() or first[has_data].max() < _HOPELESS:
         return first, has_data
-    filled = _mirrored(tile, no_data) if no_data.any() else tile
-    second = finder.odds(filled[::-1, ::-1])[::-1, ::-1]
     is_beside = dilate(no_data, 2 * _BESIDE_NO_DATA + 1)
     return np.where(is_beside, np.minimum(first, second), (first + second) / 2), has_data
 

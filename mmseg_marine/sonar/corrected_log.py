@@ -33,7 +33,7 @@ class CorrectedLog(Waterfall):
                 f"{log.path} has a range of {reach:.0f} m, too wide for pixels of {pixel} m. Raise --pixel."
             )
         picture = scratch_raster((int(track.distance[-1] / pixel) + 1, 2 * half), scratch, log.path)
-        self.log = log
+        self.damage = log.damage
         echoes, altitude, states, self.tops, notes = correct(log, track, reach, scratch)
         self.reach = {side: np.zeros(len(picture), np.int32) for side in log.channels}  # In each row, in pixels.
         across = (np.arange(-half, half) + 0.5) * pixel
@@ -47,5 +47,6 @@ class CorrectedLog(Waterfall):
             cause = f" ({self.gaps[0].gap.cause})" if self.gaps else ""
             raise UserError(f"{log.path} shows no seabed{cause}, so nothing in it can be searched.")
         times = np.where(log.has_date, log.pings["time"], np.nan)
-        pings = PingFacts(log.pings["number"], times, log.pings["depth"], altitude)
+        # Copies, since reading a column would bring the whole table into memory.
+        pings = PingFacts(log.pings["number"].copy(), times, log.pings["depth"].copy(), altitude)
         super().__init__(picture, pixel, [*log.notes, *track.notes, *notes], echoes=echoes, track=track, pings=pings)

@@ -124,8 +124,10 @@ def _sample_size(log: Log) -> float:
     """In metres, where the range is short."""
     sizes = []
     for side in log.channels:
-        pings = log.pings[log.pings[f"{side}_samples"] > 0]
-        sizes.append((pings[f"{side}_range"] - pings[f"{side}_start"]) / pings[f"{side}_samples"])
+        start, reach, samples = (
+            log.pings[f"{side}_{name}"][log.rows_with(side)] for name in ("start", "range", "samples")
+        )
+        sizes.append((reach - start) / samples)
     return float(np.percentile(np.concatenate(sizes), 10, method="lower"))
 
 

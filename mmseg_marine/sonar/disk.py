@@ -1,4 +1,4 @@
-"""Large pictures kept on disk, and what happens when the disk is full."""
+"""Large pictures and tables kept on disk, and what happens when the disk is full."""
 
 from __future__ import annotations
 
@@ -55,3 +55,10 @@ def scratch_raster(shape: tuple[int, ...], folder: Path, name: object) -> np.nda
         file.writelines(bytes(min(_CHUNK, size - start)) for start in range(0, size, _CHUNK))
         file.flush()
         return _OnDisk(file, np.uint8, "r+", shape=(height, width))
+
+
+def scratch_copy(table: np.ndarray, folder: Path) -> np.ndarray:
+    with writing_to(folder), tempfile.TemporaryFile(dir=folder) as file:
+        file.write(table.data)
+        file.flush()
+        return _OnDisk(file, table.dtype, "r", shape=table.shape)

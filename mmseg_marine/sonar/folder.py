@@ -82,6 +82,7 @@ class SurveyFolder:
                 self._lines[line.stem] = line
                 self._given.add(line.stem)
                 tell(*(f"  {note}" for note in line.notes))
+        vars(self).pop("segmenter", None)  # The mosaics and the report need its memory.
         self._note_earlier_lines()
 
     def lines(self) -> list[Line]:
@@ -154,7 +155,7 @@ class SurveyFolder:
                 is_to_scale=not isinstance(swath, Waterfall) or swath.track.to_scale,
                 has_tiles=self.dataset,
                 notes=swath.notes,
-                damage=swath.log.damage if isinstance(swath, CorrectedLog) else [],
+                damage=swath.damage if isinstance(swath, CorrectedLog) else [],
                 plan=swath.plan(),
                 cover=cover_of(swath),
                 sightings=sightings,

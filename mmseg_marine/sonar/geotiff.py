@@ -103,13 +103,13 @@ def _draped(swath: Waterfall, chances: np.ndarray, grid: Grid) -> Iterator[_Patc
         first, last = piece
         grey = swath.echoes.on_ground(rows[first : last + 1] * grid.pixel, across, grid.pixel)
         left, top, x, y = _places_in_piece(middles[first : last + 1], outward[first : last + 1], half)
-        has_data = cv2.remap(cv2.compare(grey, 0, cv2.CMP_GT), x, y, cv2.INTER_NEAREST)
+        value = cv2.remap(worths * (grey > 0), x, y, cv2.INTER_NEAREST)
         above = min(int(first / zoom), len(chances) - 1)
         marks = (chances[above : int(last / zoom) + 2] >= MARKED).view(np.uint8)
-        marked = np.zeros_like(has_data)
+        marked = np.zeros_like(value)
         if marks.any():
             marked = remap(marks, (x + (0.5 - half)) / zoom + (swath.half - 0.5), (y + first) / zoom - above)
-        return _Patch(left, top, remap(grey, x, y) & has_data, marked, remap(worths, x, y))
+        return _Patch(left, top, remap(grey, x, y) * (value > 0), marked, value)
 
     # A jump in the track ends a piece, which would otherwise have to span it.
     stretches = runs((steps < 4) & (np.abs(outward[1:]) < 2).all(axis=1))

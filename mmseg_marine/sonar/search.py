@@ -17,6 +17,7 @@ from ..outputs import Outputs
 from ..reports.survey_pictures import contact_picture, water_column_picture
 from .contacts import measure
 from .corrected_log import CorrectedLog
+from .disk import scratch_copy
 from .inputs import Input
 from .logs.formats import read_log
 from .navigation import navigate
@@ -36,6 +37,7 @@ def open_swath(item: Input, options: SurveyOptions, scratch: Path) -> Swath:
     if item.is_picture:
         return read_raster(item.path, options.pixel, scratch)
     log = read_log(item.path, options.frequency)
+    log.pings = scratch_copy(log.pings, scratch)
     return CorrectedLog(log, navigate(log, options), options.pixel, scratch)
 
 

@@ -17,7 +17,8 @@ from .swaths import Swath
 _SHRINKS = (1, 3, 9, 27)
 _LONGEST_IN_TILE, _LONG_SHIP_M = 230, 300
 _SHORTEST_SIDE, _SHORTEST_LENGTH = 24, 96  # Of a shrunk picture that is still worth searching.
-_BLOCK, _MARGIN = 3072, 96  # In shrunk pixels.
+# In shrunk pixels. Blocks overlap as the tiles of `wreck` do, and hold a whole number of them.
+_BLOCK, _MARGIN = 14 * 208, 24
 _STRIP_PIXELS = 2**23
 _WORTH_A_LOOK = -0.5  # Log-odds.
 

@@ -15,7 +15,7 @@ from support import TINY, agreement, cli, python, scenes, stored_with
 
 from mmseg_marine import UserError, load
 from mmseg_marine.bench.networks import build_segmentor, stock_predictor
-from mmseg_marine.inference.engines import cache, choosing
+from mmseg_marine.inference.engines import cache, choosing, graphs
 from mmseg_marine.inference.network import PixelsToScores
 from mmseg_marine.inference.scores import best_class
 from mmseg_marine.inference.segmenter import working_size
@@ -36,6 +36,20 @@ def test_each_engine_agrees_with_pytorch_on_mixed_sizes(engine, trained_run):
     model = load(trained_run, engine=engine)
     assert model.engine.startswith(engine.partition("-")[0])
     assert agreement(model, load(trained_run, engine="torch"), IMAGES + IMAGES[:1] * 12) >= 0.998
+
+
+def test_tiles_that_run_side_by_side_give_what_they_give_in_turn(trained_run, tmp_path, monkeypatch):
+    monkeypatch.setattr(graphs, "requested_threads", lambda: 2)
+    tiled = stored_with(
+        trained_run, tmp_path / "m.pth", test_cfg=dict(mode="slide", crop_size=(32, 48), stride=(24, 40))
+    )
+    segmenter = load(tiled, engine="openvino-fp32").segmenter
+    if segmenter.engine.halves is None:
+        pytest.skip("there is only one core")
+    image = np.random.default_rng(0).integers(0, 256, (150, 170, 3), np.uint8)
+    side_by_side = segmenter.tiled_logits(image)
+    segmenter.engine.batch_pixels = 1
+    np.testing.assert_allclose(side_by_side, segmenter.tiled_logits(image), rtol=1e-4, atol=1e-5)
 
 
 def test_the_default_is_cached_by_content_and_damage_is_mended(trained_run, tmp_path, monkeypatch):

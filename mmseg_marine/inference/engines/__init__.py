@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Protocol
 
 import numpy as np
@@ -22,6 +23,11 @@ class Engine(Protocol):
 
 class EngineFailure(Exception):
     """An engine cannot run a network that plain PyTorch can."""
+
+
+def tile_pixels(facts: Facts) -> int:
+    """0 for a model that takes a picture whole."""
+    return math.prod(facts["tiling"]["crop_size"]) if facts["tiling"] else 0
 
 
 def agree(given: np.ndarray, wanted: np.ndarray) -> bool:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from ...errors import UserError, is_installed, require
 from ...hardware import ENGINES, has_gpu
 from ..tiling import TilingPolicy
-from . import Engine, EngineFailure, Facts, cache, runtimes
+from . import Engine, EngineFailure, Facts, cache, runtimes, tile_pixels
 from .graphs import OnnxEngine, OpenVinoEngine
 
 if TYPE_CHECKING:
@@ -127,7 +127,9 @@ def _start_graph(path: Path, engine: str) -> tuple[Engine, Facts]:
 
 
 def _opened(graph: bytes, facts: Facts, engine: str) -> Engine:
-    return OnnxEngine(graph) if engine == "onnxruntime" else OpenVinoEngine(graph, facts["exact"])
+    if engine == "onnxruntime":
+        return OnnxEngine(graph)
+    return OpenVinoEngine(graph, facts["exact"], tile_pixels(facts))
 
 
 def _runtime_identity(engine: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import UserError, is_installed
-from . import Engine, Facts, runtimes
+from . import Engine, Facts, runtimes, tile_pixels
 from .graphs import OnnxEngine, OpenVinoEngine
 
 SUFFIXES = {".onnx": "onnx", ".xml": "openvino"}
@@ -69,7 +69,8 @@ def _on_openvino(path: Path, output: int, exact: bool) -> tuple[Engine, Facts]:
     facts = _facts(model.get_rt_info(["framework", FACTS_KEY]).astype(str), path)
     if WEIGHTS_DIGEST in facts and facts[WEIGHTS_DIGEST] != hashlib.sha256(weights).hexdigest():
         raise UserError(f"{weights_file} is damaged, or belongs to another export than {path.name}. Copy both again.")
-    return OpenVinoEngine(ov.Model([model.get_results()[output]], model.get_parameters()), exact), facts
+    graph = ov.Model([model.get_results()[output]], model.get_parameters())
+    return OpenVinoEngine(graph, exact, tile_pixels(facts)), facts
 
 
 def _facts(text: str, path: Path) -> Facts:

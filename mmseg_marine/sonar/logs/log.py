@@ -113,6 +113,9 @@ class Log:
         sides = [side for side in self.channels if pings[f"{side}_samples"].any()]
         return {side: self._in_cells(pings, side, cell, most) for side in sides}
 
+    def rows_with(self, side: str) -> np.ndarray:
+        return np.flatnonzero(self.pings[f"{side}_samples"])
+
     def excerpts(self, count: int = 12, length: int = 24) -> list[np.ndarray]:
         """Short runs of pings from all over the log, to learn from before reading it whole."""
         starts = np.linspace(0, max(len(self.pings) - length, 0), count).astype(int)

@@ -29,10 +29,10 @@ def settle_order(log: Log) -> None:
 
 
 def _levels(log: Log, side: str) -> np.ndarray:
-    pings = log.pings[log.pings[f"{side}_samples"] > 0]
-    starts = np.linspace(0, len(pings) - 1, 16).astype(int)
+    rows = log.rows_with(side)
+    starts = np.linspace(0, len(rows) - 1, 16).astype(int)
     means = []
-    for run in (pings[start : start + 8] for start in starts):
+    for run in (log.pings[rows[start : start + 8]] for start in starts):
         alike = run[run[f"{side}_samples"] == run[f"{side}_samples"][0]]
         means.append(cv2.resize(log.amplitudes(alike, side), (_CELLS, 1), interpolation=cv2.INTER_AREA)[0])
     return log_level(np.array(means))

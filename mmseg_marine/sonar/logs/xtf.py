@@ -133,8 +133,8 @@ def _settle_sample_type(log: Log, side: str, info: Any) -> None:
 
 def _looks_signed(log: Log, side: str) -> bool:
     """Read as unsigned, signed samples leap from one end of the scale to the other where they pass through 0."""
-    pings = log.pings[log.pings[f"{side}_samples"] > 0]
-    stored = np.concatenate([log.stored(ping[None], side)[0] for ping in pings[:: len(pings) // 50 + 1]])
+    rows = log.rows_with(side)
+    stored = np.concatenate([log.stored(ping[None], side)[0] for ping in log.pings[rows[:: len(rows) // 50 + 1]]])
     scaled = stored / 2.0 ** (8 * stored.itemsize)
     leaps = np.abs(np.diff(scaled))[np.diff(scaled >= 0.5)]
     return len(leaps) > 0 and bool(np.median(leaps) > 0.6)
