@@ -13,7 +13,19 @@ from typing import TYPE_CHECKING
 from . import import_hook
 from .errors import UserError
 
-__all__ = ["Camera", "Model", "UserError", "check", "compare", "evaluate", "export", "load", "survey", "train"]
+__all__ = [
+    "Camera",
+    "IncompleteSurvey",
+    "Model",
+    "UserError",
+    "check",
+    "compare",
+    "evaluate",
+    "export",
+    "load",
+    "survey",
+    "train",
+]
 
 if TYPE_CHECKING:
     from .comparison.job import compare
@@ -22,11 +34,13 @@ if TYPE_CHECKING:
     from .inference.export import export
     from .prediction.model import Model
     from .sonar.job import survey
+    from .sonar.results import IncompleteSurvey
     from .surface.camera import Camera
     from .training.job import train
 else:
     _HOMES = {
         "Camera": ".surface.camera",
+        "IncompleteSurvey": ".sonar.results",
         "Model": ".prediction.model",
         "check": ".datasets.checking",
         "compare": ".comparison.job",

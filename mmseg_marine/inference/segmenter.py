@@ -41,6 +41,8 @@ class Segmenter:
     def load(cls, model: str | Path, device: str | None = None, engine: str | None = None) -> Segmenter:
         path = model_file(model)
         if path.suffix in SUFFIXES:
+            if device not in (None, "cpu"):
+                raise UserError(f"{path} is an export, which runs on the CPU only. Leave the device unset.")
             return cls(*open_export(path, requested_engine(engine)), path)
         return cls(*open_engine(path, requested_engine(engine), device), path)
 

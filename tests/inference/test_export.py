@@ -50,6 +50,8 @@ def test_an_export_is_a_model(name, int8, trained_run, surface_data, tmp_path):
     model = load(tmp_path / name)
     assert model.classes == ["background", "water", "sky"] and ("int8" in model.engine) == int8
     assert agreement(model, load(trained_run, engine="torch")) >= (0.995 if int8 else 0.998)
+    with pytest.raises(UserError, match="on the CPU only"):
+        load(tmp_path / name, device="cuda")
 
 
 def test_an_export_that_disagrees_is_refused(trained_run, tmp_path, monkeypatch):
