@@ -65,20 +65,20 @@ def moved(place, bearing, metres):
     return GEOD.fwd(*place, bearing, metres)[:2]
 
 
-def plain_pings(targets=((100, 150, 23.0, 26.0, 32.5),)):
+def plain_pings(targets=((100, 150, 23.0, 26.0, 32.5),), count=PINGS):
     """Eastward at 2 m/s, ten pings a second. A target is on port: its pings, and the slant ranges of its near
     edge, its far edge and its shadow's end."""
     slant = (np.arange(SAMPLES) + 0.5) * RANGE / SAMPLES
     seabed = np.where(slant < ALTITUDE, 20, 1000).astype(np.uint16)
     pings = []
-    for number in range(PINGS):
+    for number in range(count):
         port = seabed.copy()
         for first, last, near, far, end in targets:
             if first <= number < last:
                 port[(slant >= near) & (slant < far)], port[(slant >= far) & (slant < end)] = 6000, 20
         ping = pyxtf.XTFPingHeader()
         ping.Year, ping.Month, ping.Day, ping.Hour, ping.PingNumber = 2026, 5, 4, 9, 1000 + number
-        ping.Second, ping.HSeconds = number // 10, number % 10 * 10
+        ping.Minute, ping.Second, ping.HSeconds = number // 600, number // 10 % 60, number % 10 * 10
         ping.SensorXcoordinate, ping.SensorYcoordinate = moved(START, 90, 0.2 * number)
         ping.SensorHeading, ping.data = 90, [port[::-1].copy(), seabed]
         ping.ping_chan_headers = [pyxtf.XTFPingChanHeader(), pyxtf.XTFPingChanHeader()]

@@ -10,6 +10,10 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d, median_filter, minimum_filter1d
 
 LEAST_STEP = 0.35  # In the logarithm of the amplitude.
+_LEAST_OVER_NOISE = 4.5  # Standard deviations.
+_FAINT = np.log(5)
+_MEDIAN_DEVIATION = 0.675  # Of a normal distribution.
+_FARTHEST = 0.8  # Of the range.
 _WINDOW_M = 0.6
 _OVER_PINGS, _BLURRED_PINGS = 21, 5
 TOO_SHALLOW_M = 2 * _WINDOW_M
@@ -54,7 +58,7 @@ def rises(level: np.ndarray, window: int) -> np.ndarray:
     level = cv2.morphologyEx(np.ascontiguousarray(level), cv2.MORPH_OPEN, np.ones((1, window | 1), np.uint8))
     kernel = np.r_[np.full(window, -1), np.full(window, 1)].astype(np.float32)[None] / window
     step = cv2.filter2D(level, -1, kernel, borderType=cv2.BORDER_REPLICATE)
-    step[:, int(0.8 * level.shape[1]) + 1 :] = 0
+    step[:, int(_FARTHEST * level.shape[1]) + 1 :] = 0
     return step
 
 
@@ -63,17 +67,37 @@ def _first_edge(level: np.ndarray, window: int) -> np.ndarray:
     level = cv2.blur(level, (1, _BLURRED_PINGS))
     step = rises(level, window)
     # The first large step, since the end of a shadow can be a larger one.
-    strongest = step.max(axis=1, keepdims=True)
-    first = (step >= np.maximum(0.25 * strongest, LEAST_STEP)).argmax(axis=1)
+    strongest = step.max(axis=1)
+    is_large = step >= np.maximum(0.25 * strongest, LEAST_STEP)[:, None]
 
     def after(cells: np.ndarray, values: np.ndarray) -> np.ndarray:
         return np.take_along_axis(values, np.minimum(cells[:, None] + np.arange(window), level.shape[1] - 1), axis=1)
 
-    edge = first + after(first, step).argmax(axis=1)
+    def first_of(steps: np.ndarray) -> np.ndarray:
+        first = steps.argmax(axis=1)
+        return first + after(first, step).argmax(axis=1)
+
+    # Beyond the range of the surface the water is brighter, but it stays far darker than the seabed.
+    faint = np.percentile(level[:, ::8], 75, axis=1) - _FAINT
+    edge, bright_edge = first_of(is_large), first_of(is_large & (np.roll(level, -window, axis=1) > faint[:, None]))
+    is_surface = (bright_edge > edge + 2 * window) & (_mean_between(level, edge, bright_edge) < faint)
+    edge = np.where(is_surface, bright_edge, edge)
     # Before the end of a shadow lies bright seabed. Before the bottom lies little but dark water.
     is_dark = level < after(edge, level).mean(axis=1, keepdims=True) - LEAST_STEP / 2
     dark_cells = (is_dark & (np.arange(level.shape[1]) < edge[:, None])).sum(axis=1)
-    return np.where((strongest[:, 0] >= LEAST_STEP) & (dark_cells >= 0.4 * edge), edge, np.nan)
+    is_clear = strongest >= max(LEAST_STEP, _LEAST_OVER_NOISE * _noise_in(step))
+    return np.where(is_clear & (dark_cells >= 0.4 * edge), edge, np.nan)
+
+
+def _mean_between(level: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    pings, sums = np.arange(len(level)), np.cumsum(level, axis=1)
+    return (sums[pings, last] - sums[pings, first]) / np.maximum(last - first, 1)
+
+
+def _noise_in(step: np.ndarray) -> float:
+    """With few samples to a window, plain noise has steps too. Unlike the seabed's, they change with every ping."""
+    changes = np.abs(np.diff(step[:, : int(_FARTHEST * step.shape[1]) + 1 : 8], axis=0))
+    return float(np.median(changes) / _MEDIAN_DEVIATION * np.sqrt(_BLURRED_PINGS / 2)) if changes.size else 0.0
 
 
 def _mostly(found: np.ndarray) -> np.ndarray:

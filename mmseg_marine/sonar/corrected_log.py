@@ -11,7 +11,7 @@ from .correction import correct
 from .disk import scratch_raster
 from .echoes import outward_columns
 from .gaps import find_gaps
-from .logs.log import Log, reach_of
+from .logs.log import Log, reach_of, start_of
 from .navigation import Track
 from .swaths import PingFacts, Waterfall
 from .tone import for_model
@@ -21,7 +21,9 @@ _ROWS = 1024
 
 
 class CorrectedLog(Waterfall):
-    """With what only the log itself tells: its gaps, and what stands in the water column."""
+    """With what only the log itself tells: its gaps, what stands in the water column, and `unseen_m`, the ground
+    beside the track that its samples skip.
+    """
 
     def __init__(self, log: Log, track: Track, pixel: float, scratch: Path) -> None:
         if track.waiting.all():
@@ -46,6 +48,11 @@ class CorrectedLog(Waterfall):
         if not any(pixels.any() for pixels in self.reach.values()):
             cause = f" ({self.gaps[0].gap.cause})" if self.gaps else ""
             raise UserError(f"{log.path} shows no seabed{cause}, so nothing in it can be searched.")
+        if longer := np.count_nonzero(reach_of(log.pings) > 1.1 * reach):
+            notes.append(f"{longer} pings have a longer range than the rest, and are searched only to {reach:.0f} m.")
+        self.unseen_m = float(np.sqrt(np.median(start_of(log.pings) ** 2 - echoes.nadir**2).clip(0)))
+        if self.unseen_m > 1:
+            notes.append(f"Its samples begin late, so it shows nothing within {self.unseen_m:.0f} m of the track.")
         times = np.where(log.has_date, log.pings["time"], np.nan)
         # Copies, since reading a column would bring the whole table into memory.
         pings = PingFacts(log.pings["number"].copy(), times, log.pings["depth"].copy(), altitude)

@@ -16,7 +16,7 @@ from .disk import MOST_PIXELS, scratch_raster
 from .echoes import Echoes, outward_columns
 from .gain import Gain
 from .gaps import Spacing, State
-from .logs.log import SIDES, Log, reach_of
+from .logs.log import SIDES, Log, reach_of, start_of
 from .navigation import Track
 from .tone import for_people
 from .water_column import echo_tops
@@ -25,6 +25,7 @@ _BLOCK_M, _BLOCK_SAMPLES = 200, 2**22
 _CELL_M, _MOST_CELLS = 0.075, 2048  # In which the bottom and the gain are found.
 _MOST_COLUMNS = 4096
 _HIGHEST_M = 1000
+_OVER_NOISE = 3
 
 
 class Corrected(NamedTuple):
@@ -133,15 +134,25 @@ def _sample_size(log: Log) -> float:
 
 def _has_water_column(log: Log, cell: float, most: int) -> bool:
     """Where the log has one, pings without it have lost the bottom. Some logs have it cut out or blanked."""
-    altitudes = [track_bottom(log.slant_cells(pings, cell, most), cell).altitude for pings in log.excerpts()]
-    return bool(np.isfinite(np.concatenate(altitudes)).mean() > 0.1)
+    if np.mean((log.pings["altitude"] > 0) & (log.pings["altitude"] < start_of(log.pings))) > 0.5:
+        return False
+    excerpts = [log.slant_cells(pings, cell, most) for pings in log.excerpts()]
+    has_bottom = np.array([np.isfinite(track_bottom(sides, cell).altitude).any() for sides in excerpts])
+    loudness = np.array([np.mean([cells.mean() for cells in sides.values()]) for sides in excerpts])
+    # Where the water is mostly deeper than the range, the little seabed that there is stands out from the noise.
+    return bool(has_bottom.mean() > 0.1 or (loudness[has_bottom] > _OVER_NOISE * np.median(loudness)).any())
 
 
 def _altitude_notes(log: Log, altitude: np.ndarray, is_tracked: bool) -> list[str]:
     if not is_tracked:
         if log.in_ground_range:
             return []
-        return [f"It shows no water column, so {'its recorded' if altitude.any() else 'no'} altitude is used."]
+        if altitude.any():
+            return ["It shows no water column, so its recorded altitude is used."]
+        return [
+            "It shows no water column and gives no altitude, and is taken to be all seabed. If the water was deeper "
+            "than the range, it is only noise and its area was not searched: look at its imagery."
+        ]
     both = (altitude > 0) & (log.pings["altitude"] > 0)
     if both.mean() > 0.5 and not 2 / 3 < (ratio := np.median(altitude[both] / log.pings["altitude"][both])) < 3 / 2:
         return [f"The bottom's echo lies at {ratio:.1f} times the recorded altitude. The echo is used."]

@@ -15,7 +15,7 @@ from .geodesy import WGS84
 from .geojson import DEGREE_STEP, geometry_of, polygons_in, shapely, unwrapped, wrapped, write_features
 from .rasters import Mosaic
 from .results import Gap
-from .swaths import Swath, Waterfall
+from .swaths import Swath
 
 features = require("rasterio.features", "Coverage")
 
@@ -55,12 +55,13 @@ def cover_of(swath: Swath) -> Cover:
 def combined(covers: Sequence[Cover]) -> Cover:
     """All lines' together. What another line searched is taken out of each gap."""
     searched = shapely.union_all([cover.searched for cover in covers])
-    gaps = [
-        (gap, shapely.MultiPolygon([part for part in polygons_in(area - searched) if square_metres(part) > _SLIVER_M2]))
-        for cover in covers
-        for gap, area in cover.gaps
-    ]
-    return Cover(searched, gaps)
+    pieces = shapely.STRtree(polygons_in(searched))
+
+    def unsearched(area: Any) -> Any:
+        rest = area - shapely.MultiPolygon(pieces.geometries[pieces.query(area)].tolist())
+        return shapely.MultiPolygon([part for part in polygons_in(rest) if square_metres(part) > _SLIVER_M2])
+
+    return Cover(searched, [(gap, unsearched(area)) for cover in covers for gap, area in cover.gaps])
 
 
 def square_metres(area: Any) -> float:
@@ -82,12 +83,13 @@ def _inside(ring: Any) -> float:
     return abs(WGS84.polygon_area_perimeter(*ring.xy)[0])
 
 
-def _strip(swath: Waterfall, side: str, first: int, reach: np.ndarray) -> list[Any]:
+def _strip(swath: CorrectedLog, side: str, first: int, reach: np.ndarray) -> list[Any]:
     """Short pieces of one side, from row `first` on. One outline of it all would cross itself in a turn."""
     picks = np.linspace(0, len(reach), int(len(reach) * swath.pixel / _STEP_M) + 2)
     outward = _SIGNS[side] * swath.pixel * reach[picks.astype(int).clip(0, len(reach) - 1)].astype(float)
     # The sides overlap a little, so that no hairline is left between them.
-    near, far = (swath.abeam(first + picks - 0.5, metres) for metres in (-np.sign(outward) * swath.pixel, outward))
+    inner = np.sign(outward) * (swath.unseen_m - swath.pixel)
+    near, far = (swath.abeam(first + picks - 0.5, metres) for metres in (inner, outward))
     corners = np.stack([near[:-1], near[1:], far[1:], far[:-1]], axis=1)
     return [shapely.multipoints(unwrapped(piece)).convex_hull for piece in corners if np.isfinite(piece).all()]
 

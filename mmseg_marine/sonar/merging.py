@@ -16,7 +16,7 @@ _SAME_PASS_M = 60.0
 
 
 def near_pairs(sightings: Sequence[Contact], within_m: float) -> list[tuple[int, int]]:
-    """Nearest first. A line that sees only part of a wreck places it up to half its length off."""
+    """Nearest first. A line that sees only part of a wreck places it up to half of the other's length off."""
     placed = [number for number, sighting in enumerate(sightings) if sighting.latitude is not None]
     if len(placed) < 2 or not within_m:
         return []
@@ -25,8 +25,7 @@ def near_pairs(sightings: Sequence[Contact], within_m: float) -> list[tuple[int,
     points = LocalFrame(longitude[0], latitude[0]).metres(longitude, latitude)
     first, second = KDTree(points).query_pairs(within_m + length.max(), output_type="ndarray").T
     distance = np.linalg.norm(points[first] - points[second], axis=1)
-    both_cut = (length[first] + length[second]) / 2 * cut[first] * cut[second]
-    reach = np.maximum(np.maximum(length[first], length[second]) / 2 * (cut[first] + cut[second] > 0), both_cut)
+    reach = (cut[first] * length[second] + cut[second] * length[first]) / 2
     near = (pair for pair in np.argsort(distance) if distance[pair] <= within_m + reach[pair])
     return [(placed[first[pair]], placed[second[pair]]) for pair in near]
 

@@ -5,23 +5,20 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
 from scipy.ndimage import median_filter
 
 from ..errors import UserError
 from .clock import Clock, tame
+from .fixes import Degrees, Fixes, fresh_fixes
 from .geodesy import WGS84, LocalFrame, to_degrees
 from .logs.log import KNOT_M_S, Log
 from .options import SurveyOptions
 
-Degrees = tuple[np.ndarray, np.ndarray]
-
-_USUAL_KNOTS = 4.0
+_USUAL_KNOTS, _UNDER_WAY_KNOTS = 4.0, 1.0
 _SMOOTHING_S = 4.0
 _WILD_M = 25.0
-_LONGEST_WITHOUT_FIX_S = 30.0
-_LONGEST_DRAWN_M = 30.0
-_NOTABLE_DRIFT = 10
+LONGEST_DRAWN_M = 30.0
+_NOTABLE_DRIFT, _ABOUT_NORTH = 10, 30
 _WAITING_M_S = (0.1, 0.3)
 
 
@@ -29,8 +26,8 @@ _WAITING_M_S = (0.1, 0.3)
 class Track:
     """For each ping. Longitudes run on past 180°.
 
-    `distance` is along the waterfall, where a long jump is drawn shorter than it is. `located` is False far from any
-    fix, and `waiting` is True where the sonar hears the same seabed over and over.
+    `distance` is along the waterfall, where a long jump is drawn shorter than it is. `located` is False where the fixes
+    do not tell the place, and `waiting` is True where the sonar hears the same seabed over and over.
     """
 
     distance: np.ndarray
@@ -50,20 +47,24 @@ def navigate(log: Log, options: SurveyOptions) -> Track:
     ship = _degrees(log, pings["ship_x"], pings["ship_y"], options.crs)
     if np.isnan(given[0]).all():
         given = ship
-    fixes = _fresh_fixes(given, clock)
-    if len(fixes) < 2:
+    fresh = fresh_fixes(given, clock)
+    if len(fresh) < 2:
         return _without_navigation(pings, clock)
-    middle = fixes[np.argsort(given[1][fixes])[len(fixes) // 2]]
+    middle = fresh[np.argsort(given[1][fresh])[len(fresh) // 2]]
     frame = LocalFrame(given[0][middle], given[1][middle])
-    points = frame.metres(given[0][fixes], given[1][fixes])
+    points = frame.metres(given[0][fresh], given[1][fresh])
     if (kept := tame(points, _WILD_M)).sum() > 1:
-        fixes, points = fixes[kept], points[kept]
-    fix_times = clock.seconds[fixes] - log.latency_s
-    path = clock.fitted(make_interp_spline(fix_times, points, k=1)(clock.seconds), _SMOOTHING_S, 2)
-    waiting = _waiting(path, clock)
+        fresh, points = fresh[kept], points[kept]
+    fixes = Fixes(clock.seconds[fresh] - log.latency_s, points)
+    path = clock.fitted(fixes.path(clock.seconds), _SMOOTHING_S, 2)
+    # A fix that stays the same under way comes from a receiver that has lost its signal.
+    adrift = fixes.adrift(clock, np.isnan(given[0]) | (pings["knots"] > _UNDER_WAY_KNOTS))
+    speed = np.linalg.norm(clock.rate(path, _SMOOTHING_S), axis=1)
+    # A slow vehicle is not waiting, so the limit follows the log's own pace.
+    waiting = (speed < np.clip(np.percentile(speed, 95) / 4, *_WAITING_M_S)) & ~adrift
 
     notes: list[str] = []
-    layback = np.full(len(pings), float(options.layback or 0))
+    layback, apart_m = np.full(len(pings), float(options.layback or 0)), 0.0
     if options.layback is None:
         apart = WGS84.inv(*given, *ship)[2]
         apart_m = float(np.nanmedian(apart)) if np.isfinite(apart).any() else 0.0
@@ -71,30 +72,31 @@ def navigate(log: Log, options: SurveyOptions) -> Track:
             path = path + _tracked_offsets(pings, path, clock, apart_m, notes)
         else:
             layback = _layback(pings, apart_m, notes)
-    heading = _course(frame, path, layback, clock, waiting)
-    if options.heading == "sensor" and (compass := _compass(pings, clock)) is not None:
-        drifts = ((compass - heading + 180) % 360 - 180)[~waiting]
-        if len(drifts) and (drift := abs(np.median(drifts))) > _NOTABLE_DRIFT:
+    heading, under_way = _course(frame, path, layback, clock, waiting), ~(waiting | adrift)
+    if options.heading == "sensor" and (compass := _compass(pings, clock, heading)) is not None:
+        if under_way.any() and (drift := np.median(_turn(compass - heading)[under_way])) > _NOTABLE_DRIFT:
             notes.append(
                 f"The compass is {drift:.0f}° off the course. A current does that; if it is the compass, or magnetic "
                 "variation, pass `--heading course`."
             )
         heading = compass
-    forward, starboard = options.offset or log.offset_m
+    forward, starboard = options.offset or _own_offset(log, apart_m, notes)
     # A long cable would turn every tremble of the compass into metres.
     steady = clock.fitted(heading, 2 * _SMOOTHING_S, 1)
     longitude, latitude, _ = WGS84.fwd(*frame.degrees(path), steady, forward - layback)
     longitude, latitude, _ = WGS84.fwd(longitude, latitude, heading + 90, np.full(len(path), float(starboard)))
 
-    after = np.searchsorted(fix_times, clock.seconds).clip(1, len(fixes) - 1)
-    located = np.abs(fix_times[[after - 1, after]] - clock.seconds).min(axis=0) <= _LONGEST_WITHOUT_FIX_S
-    if unlocated := (~located & ~waiting).sum():
-        notes.append(f"{unlocated} pings are over {_LONGEST_WITHOUT_FIX_S:.0f} s from any fix, and get no coordinates.")
+    located = (fixes.are_near(clock.seconds) & ~adrift) | waiting
+    if not located.all():
+        notes.append(
+            f"{(~located).sum()} pings lack a fix for too long, and get no coordinates and only rough lengths."
+        )
     if waiting.any():
         notes.append(f"{waiting.sum()} pings are left out, because the sonar was standing still.")
-    jumps = _jumps(longitude, latitude, waiting)
+    pace = np.median(speed[under_way]) if under_way.any() else _USUAL_KNOTS * KNOT_M_S
+    jumps = np.where(adrift[1:] | adrift[:-1], pace * clock.intervals, _jumps(longitude, latitude, waiting))
     longitude = np.unwrap(longitude, period=360)
-    return Track(_distance(jumps), longitude, latitude, heading, located | waiting, waiting, jumps, notes=notes)
+    return Track(_distance(jumps), longitude, latitude, heading, located, waiting, jumps, notes=notes)
 
 
 def _degrees(log: Log, x: np.ndarray, y: np.ndarray, crs: str | None) -> Degrees:
@@ -114,23 +116,6 @@ def _degrees(log: Log, x: np.ndarray, y: np.ndarray, crs: str | None) -> Degrees
     return np.where(valid, x, np.nan), np.where(valid, y, np.nan)
 
 
-def _fresh_fixes(given: Degrees, clock: Clock) -> np.ndarray:
-    """The pings at which a new fix arrived. A repeated fix is an old one, so only its first ping has it right."""
-    known = np.flatnonzero(np.isfinite(given[0]))
-    fixes = known[np.any([np.diff(values[known], prepend=np.inf) != 0 for values in given], axis=0)]
-    if len(fixes) >= len(known) / 2:
-        return fixes
-    # The first ping after missing ones holds a fix that may have arrived at any time before it.
-    follows_gap = np.r_[False, clock.intervals > 3 * np.median(clock.intervals)][fixes]
-    return fixes if follows_gap.mean() > 0.5 else fixes[~follows_gap]
-
-
-def _waiting(path: np.ndarray, clock: Clock) -> np.ndarray:
-    speed = np.linalg.norm(clock.rate(path, _SMOOTHING_S), axis=1)
-    # A slow vehicle is not waiting, so the limit follows the log's own pace.
-    return speed < np.clip(np.percentile(speed, 95) / 4, *_WAITING_M_S)
-
-
 def _jumps(longitude: np.ndarray, latitude: np.ndarray, waiting: np.ndarray) -> np.ndarray:
     """The wandering of a fix on the spot adds nothing: only where the wait ends counts."""
     moving = np.flatnonzero(~waiting)
@@ -141,7 +126,7 @@ def _jumps(longitude: np.ndarray, latitude: np.ndarray, waiting: np.ndarray) -> 
 
 
 def _distance(jumps: np.ndarray) -> np.ndarray:
-    return np.r_[0, np.cumsum(jumps.clip(0, _LONGEST_DRAWN_M))]
+    return np.r_[0, np.cumsum(jumps.clip(0, LONGEST_DRAWN_M))]
 
 
 def _layback(pings: np.ndarray, apart_m: float, notes: list[str]) -> np.ndarray:
@@ -182,14 +167,33 @@ def _tracked_offsets(pings: np.ndarray, path: np.ndarray, clock: Clock, apart_m:
     return clock.fitted(readings[axes], 2 * _SMOOTHING_S, 1)
 
 
-def _compass(pings: np.ndarray, clock: Clock) -> np.ndarray | None:
-    """Degrees, without a jump at 360."""
+def _own_offset(log: Log, apart_m: float, notes: list[str]) -> tuple[float, float]:
+    length = float(np.hypot(*log.offset_m))
+    if not length:
+        return log.offset_m
+    if apart_m > length / 2:
+        notes.append("The log's positions are the sonar's own, so its offset from the antenna is not applied again.")
+        return 0.0, 0.0
+    notes.append(f"The log's offset of {length:.1f} m from the antenna is applied.")
+    return log.offset_m
+
+
+def _compass(pings: np.ndarray, clock: Clock, course: np.ndarray) -> np.ndarray | None:
+    """Degrees, without a jump at 360. Where it fails, it keeps its angle to the course."""
     recorded = np.abs(pings["heading"]) <= 720
     if not pings["heading"][recorded].any():
         return None
-    recorded &= (pings["heading"] != 0) | (pings["x"] != 0)  # A ping without a fix has no heading either.
+    # 0 is what a log has for no reading.
+    recorded &= (pings["heading"] != 0) | ((pings["x"] != 0) & (_turn(course) < _ABOUT_NORTH))
     heading = median_filter(np.unwrap(pings["heading"][recorded], period=360), 5, mode="nearest")
-    return clock.blurred(np.interp(clock.seconds, clock.seconds[recorded], heading), _SMOOTHING_S / 12)
+    drift = np.unwrap(heading - course[recorded], period=360)
+    filled = np.unwrap(course + np.interp(clock.seconds, clock.seconds[recorded], drift), period=360)
+    return clock.blurred(filled, _SMOOTHING_S / 12)
+
+
+def _turn(degrees: np.ndarray) -> np.ndarray:
+    """From 0 to 180, to either side."""
+    return np.abs((degrees + 180) % 360 - 180)
 
 
 def _course(frame: LocalFrame, path: np.ndarray, layback: np.ndarray, clock: Clock, waiting: np.ndarray) -> np.ndarray:

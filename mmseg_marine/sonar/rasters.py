@@ -29,7 +29,7 @@ _GDAL_CACHE = 2**27
 _TIFF = (".tif", ".tiff")
 _STRIP_PIXELS = 2**23
 _SAMPLE_SIDE, _COARSE_SIDE = 1024, 4096
-_LARGEST_SHADOW_M2 = 1500
+_LARGEST_SHADOW_M2, _NOTABLE_SHADOW_M2 = 1500, 200
 _NO_PLACE = "It has no coordinate system, so its contacts have pixel positions only."
 _opening = threading.Lock()  # All threads share the filters of warnings.
 
@@ -121,9 +121,12 @@ def _mosaic(source: Any, pixel: float, scratch: Path, path: Path) -> Mosaic:
             has_data = (strip >= 0 if zero_is_data else strip > 0) & (strip != filler)
             grey = np.where(has_data, np.rint(strip.clip(0, 256 / gain) * gain).clip(1, 255), 0).astype(np.uint8)
             picture[top : top + rows] = AS_SEARCHED[grey] if is_own else grey
-    if not (zero_is_data or is_own):
-        _restore_shadows(picture, grid["transform"].a)
     notes = [f"Its border has the value {filler:g}, which is taken for no data."] if filler else []
+    if (
+        not (zero_is_data or is_own)
+        and (largest := _restore_shadows(picture, grid["transform"].a)) > _NOTABLE_SHADOW_M2
+    ):
+        notes.append(f"Black patches of up to {largest:.0f} m² within it are taken for shadows, and count as searched.")
     transform = grid["transform"]
     return Mosaic(picture, Grid(grid["crs"], transform.c, transform.f, transform.a, (height, width)), notes)
 
@@ -180,13 +183,18 @@ def _gain(values: np.ndarray, path: Path) -> float:
     return SEABED_LEVEL / float(np.median(positive))
 
 
-def _restore_shadows(picture: np.ndarray, pixel: float) -> None:
-    """Where 0 stands for both, a small black patch within the data is a shadow, and the rest is no data."""
+def _restore_shadows(picture: np.ndarray, pixel: float) -> float:
+    """Where 0 stands for both, a small black patch within the data is a shadow, and the rest is no data.
+
+    Returns the area of the largest shadow.
+    """
     step = max(picture.shape) // _COARSE_SIDE + 1
     patches, _ = ndimage.label(np.pad(picture[::step, ::step] == 0, 1, constant_values=True))
-    is_void = np.bincount(patches.ravel()) * (step * pixel) ** 2 > _LARGEST_SHADOW_M2
+    areas = np.bincount(patches.ravel()) * (step * pixel) ** 2
+    is_void = areas > _LARGEST_SHADOW_M2
     is_void[0], is_void[patches[0, 0]] = False, True
     void = ndimage.maximum_filter(is_void[patches][1:-1, 1:-1], 3)
     for row, near_void in enumerate(void):
         part = picture[row * step : (row + 1) * step]
         part[(part == 0) & ~np.repeat(near_void, step)[: part.shape[1]]] = 1
+    return float(areas[1:][~is_void[1:]].max(initial=0))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import cv2
@@ -12,12 +13,12 @@ import numpy as np
 from .echoes import Echoes, outward_columns
 from .geodesy import WGS84
 from .logs.log import SIDES
-from .navigation import Track
+from .navigation import LONGEST_DRAWN_M, Track
 from .shadows import Heights, shadow_heights
 
 _DEEPEST_M = 11000
 _YEAR_2200 = 7.3e9
-_PLAN_STEP_M = 5.0
+_PLAN_STEP_M, _HELD_M = 5.0, 1.0
 
 
 @dataclass
@@ -96,7 +97,18 @@ class Waterfall(Swath):
         return self.echoes.on_ground(rows * self.pixel, self.across(columns), self.pixel / zoom)
 
     def at_rows(self, rows: Any, *per_ping: np.ndarray) -> list[np.ndarray]:
-        return [np.interp(rows * self.pixel, self.track.distance, values) for values in per_ping]
+        metres = rows * self.pixel
+        metres = metres + np.interp(metres, *self._held_at_jumps)
+        return [np.interp(metres, self.track.distance, values) for values in per_ping]
+
+    @cached_property
+    def _held_at_jumps(self) -> tuple[np.ndarray, np.ndarray]:
+        """Places along the track, and their shifts. The last row before a jump must not be drawn out along it."""
+        distance = self.track.distance
+        before = np.flatnonzero(np.diff(distance) > LONGEST_DRAWN_M - 0.01)
+        start, end = distance[before], distance[before + 1]
+        places = np.column_stack([start, start + _HELD_M, end - _HELD_M, end]).ravel()
+        return np.r_[0, places], np.r_[0, np.tile([0, -_HELD_M, _HELD_M, 0], len(before))]
 
     def across(self, columns: Any) -> Any:
         """Metres to starboard."""

@@ -59,6 +59,27 @@ def test_a_gap_is_no_data_and_is_reported(change, cause, tmp_path):
     assert cause in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
+def test_water_that_is_mostly_deeper_than_the_range_is_not_searched(tmp_path):
+    pings, rng = plain_pings([(40, 90, 23, 26, 32.5)], count=1500), np.random.default_rng(0)
+    for ping in pings[120:]:
+        ping.data = [rng.rayleigh(20, len(samples)).astype(np.uint16) for samples in ping.data]
+    contacts = surveyed(tmp_path / "out", write_xtf(tmp_path / "line.xtf", pings))
+    assert min(contacts, key=lambda contact: contact.ping).height_m == pytest.approx(2, abs=0.3)
+    assert sum(gap.length_m for gap in contacts.gaps if gap.cause == "no bottom") == pytest.approx(276, abs=3)
+
+
+def test_the_ground_that_delayed_samples_skip_is_not_searched(tmp_path):
+    pings, rng = plain_pings(()), np.random.default_rng(0)
+    for ping in pings:
+        ping.SensorPrimaryAltitude, ping.data = 10, list(rng.integers(800, 1200, (2, 300), np.uint16))
+        for header in ping.ping_chan_headers:
+            header.NumSamples, header.TimeDelay = 300, 2 * 20 / 1500
+    surveyed(tmp_path / "out", write_xtf(tmp_path / "line.xtf", pings))
+    searched = json.loads((tmp_path / "out/coverage.geojson").read_text())["features"][0]["properties"]
+    # On each side, from √(20² − 10²) to √(50² − 10²).
+    assert searched["area_m2"] == pytest.approx(60 * 2 * (49 - 17.3), rel=0.03)
+
+
 def test_a_wreck_with_a_gap_in_it_is_one_contact_that_is_cut(tmp_path):
     pings = plain_pings([(80, 170, 23, 26, 32.5)])
     del pings[110:140]

@@ -60,6 +60,17 @@ def layback_already_applied(pings):
         ping.Layback = 40
 
 
+def compass_drops_out(pings):
+    for ping in pings[60:200]:
+        ping.SensorHeading = 0
+
+
+def surface_reverberates(pings):
+    for ping in pings:
+        ping.data = [samples.copy() for samples in ping.data]
+        ping.data[0][::-1][30:100] = ping.data[1][30:100] = 80
+
+
 def weighted_samples(pings):
     for ping in pings[::2]:
         ping.data = [samples * np.uint16(4) for samples in ping.data]
@@ -90,7 +101,7 @@ def setting(**fields):
     [
         *(held_fixes, lost_fixes, wild_fix, port_near_to_far, a_packet_for_each_side, weighted_samples),
         *(ship_and_layback, layback_already_applied, setting(SensorHeading=0), setting(SensorPrimaryAltitude=8.3)),
-        *(setting(HSeconds=0), setting(Year=0), varying_lengths),
+        *(setting(HSeconds=0), setting(Year=0), varying_lengths, compass_drops_out, surface_reverberates),
     ],
 )
 def test_logs_as_sonars_write_them_give_the_same_contact(change, tmp_path):
@@ -106,6 +117,12 @@ def test_layback_and_offsets_can_be_overridden(tmp_path):
     assert metres_between(own, *moved(moved(TARGET, 270, 3), 180, 1)) < 0.2
     (given,) = surveyed(tmp_path / "given", log, layback=12, offset=(2, 5))
     assert metres_between(given, *moved(moved(TARGET, 270, 10), 180, 5)) < 0.2
+
+
+def test_the_antennas_offset_is_not_applied_to_the_fishs_own_positions(tmp_path):
+    layback_already_applied(pings := plain_pings())
+    (contact,) = surveyed(tmp_path / "out", write_xtf(tmp_path / "line.xtf", pings, NavOffsetY=15))
+    assert metres_between(contact, *TARGET) < 0.2
 
 
 def test_a_zone_is_asked_for_and_never_guessed(tmp_path):
@@ -138,6 +155,17 @@ def test_close_targets_stay_apart_and_their_sightings_merge(tmp_path):
     contacts = surveyed(tmp_path / "out", tmp_path / "logs")
     assert [contact.sightings for contact in contacts] == [2, 2]
     assert metres_between(contacts[0], contacts[1].longitude, contacts[1].latitude) > 5
+
+
+@pytest.mark.parametrize(("boat_at", "lengths"), [(470, [8, 60]), (300, [60])])
+def test_a_ship_that_is_cut_is_not_lost_in_a_small_sighting(boat_at, lengths, tmp_path):
+    write_xtf(tmp_path / "logs/a.xtf", plain_pings([(130, 430, 44, 50, 50)], count=900))
+    other = plain_pings([(boat_at - 20, boat_at + 20, 23, 26, 32.5)], count=550)
+    for ping in other:
+        ping.SensorXcoordinate, ping.SensorYcoordinate = moved((ping.SensorXcoordinate, ping.SensorYcoordinate), 0, 23)
+    write_xtf(tmp_path / "logs/b.xtf", other)
+    contacts = surveyed(tmp_path / "out", tmp_path / "logs")
+    assert sorted(contact.length_m for contact in contacts) == pytest.approx(lengths, abs=1)
 
 
 @pytest.mark.parametrize(

@@ -140,3 +140,8 @@ class Log:
 def reach_of(pings: np.ndarray) -> np.ndarray:
     """Each ping's range, on the side where it is longer."""
     return np.maximum(*(pings[f"{side}_range"] for side in SIDES))
+
+
+def start_of(pings: np.ndarray) -> np.ndarray:
+    """The range of each ping's first sample, on the side where it is later."""
+    return np.maximum(*(pings[f"{side}_start"] for side in SIDES))

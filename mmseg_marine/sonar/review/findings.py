@@ -159,14 +159,17 @@ class Findings:
     def _finding(self, group: Group, sightings: Sequence[Sighting], owners: dict[int, Decision]) -> Finding:
         decision = next((owners[member] for member in group if member in owners), None)
         is_drawn = decision is not None and decision.drawn is not None
+        parts = [sightings[member].contact for member in group if sightings[member].is_likely]
+        at_least_m = max((part.length_m or 0 for part in parts if part.is_cut), default=0)
 
-        def merit(member: int) -> tuple[bool, bool, bool, bool, float]:
+        def merit(member: int) -> tuple[bool, bool, bool, bool, bool, float]:
             _, line, contact, is_likely = sightings[member]
             is_own_outline = contact.confidence is None and line is not None
             return (
                 is_own_outline,
                 is_likely,
                 member in owners and bool(line),
+                (contact.length_m or 0) >= at_least_m / 2,
                 not contact.is_cut,
                 contact.confidence or 0,
             )
