@@ -43,7 +43,7 @@ def track_bottom(sides: Mapping[str, np.ndarray], cell: float) -> Bottom:
     found = np.flatnonzero(np.isfinite(edge) & np.any(list(heard.values()), axis=0))
     if not len(found):
         return Bottom(np.full(len(edge), np.nan), heard)
-    altitude = np.interp(np.arange(len(edge)), found, median_filter(edge[found] * cell, _OVER_PINGS, mode="nearest"))
+    altitude = np.interp(np.arange(len(edge)), found, median_filter(edge[found] * cell, _OVER_PINGS, mode="mirror"))
     return Bottom(gaussian_filter1d(altitude, _OVER_PINGS / 6, mode="nearest"), heard)
 
 
@@ -86,7 +86,7 @@ def _first_edge(level: np.ndarray, window: int) -> np.ndarray:
     is_dark = level < after(edge, level).mean(axis=1, keepdims=True) - LEAST_STEP / 2
     dark_cells = (is_dark & (np.arange(level.shape[1]) < edge[:, None])).sum(axis=1)
     is_clear = strongest >= max(LEAST_STEP, _LEAST_OVER_NOISE * _noise_in(step))
-    return np.where(is_clear & (dark_cells >= 0.4 * edge), edge, np.nan)
+    return np.where(is_clear & (edge >= window) & (dark_cells >= 0.4 * edge), edge, np.nan)
 
 
 def _mean_between(level: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:

@@ -60,12 +60,12 @@ def test_a_gap_is_no_data_and_is_reported(change, cause, tmp_path):
 
 
 def test_water_that_is_mostly_deeper_than_the_range_is_not_searched(tmp_path):
-    pings, rng = plain_pings([(40, 90, 23, 26, 32.5)], count=1500), np.random.default_rng(0)
-    for ping in pings[120:]:
+    pings, rng = plain_pings([(60, 90, 23, 26, 32.5)], count=1800), np.random.default_rng(0)
+    for ping in pings[160:]:
         ping.data = [rng.rayleigh(20, len(samples)).astype(np.uint16) for samples in ping.data]
     contacts = surveyed(tmp_path / "out", write_xtf(tmp_path / "line.xtf", pings))
-    assert min(contacts, key=lambda contact: contact.ping).height_m == pytest.approx(2, abs=0.3)
-    assert sum(gap.length_m for gap in contacts.gaps if gap.cause == "no bottom") == pytest.approx(276, abs=3)
+    assert [contact.height_m for contact in contacts] == pytest.approx([2], abs=0.3)
+    assert sum(gap.length_m for gap in contacts.gaps if gap.cause == "no bottom") == pytest.approx(328, abs=3)
 
 
 def test_the_ground_that_delayed_samples_skip_is_not_searched(tmp_path):
