@@ -47,18 +47,18 @@ class Handover:
             survey.write_summary(outputs)
         return contacts
 
-    def rewrite(self, writers: Sequence[Writer], is_current: Callable[[], bool]) -> list[str]:
-        """Returns the problems. A spreadsheet that holds one file open must not keep the plotter's out of date."""
-        problems = []
+    def rewrite(self, writers: Sequence[Writer], is_current: Callable[[], bool]) -> dict[Writer, str]:
+        """Returns why each that failed did. A spreadsheet that holds one file open must not hold up the others."""
+        problems = {}
         with self._turn() as outputs:
             if not is_current():  # A survey has had its turn, with other lines.
-                return []
+                return {}
             contacts = self.contacts()
             for write in writers:
                 try:
                     write(outputs, contacts)
                 except (UserError, OSError) as error:
-                    problems.append(str(error).replace(", or choose another --out", ""))
+                    problems[write] = str(error).replace(", or choose another --out", "")
         return problems
 
     def contacts(self) -> Contacts:

@@ -83,6 +83,17 @@ def test_an_edited_csv_is_kept_and_the_other_files_still_follow(out):
     assert sorted(verdicts_in(out)) == ["rejected", "unreviewed"]
 
 
+def test_only_the_file_that_failed_is_tried_again(out):
+    (out / "contacts.csv").write_text("my own")
+    with reviewing(out) as review:
+        review.desk.write_files()
+        written = (out / "survey.kmz").stat().st_mtime_ns
+        (out / "contacts.csv").unlink()
+        review.desk.write_files()
+        assert review.desk.has_current_files and len(verdicts_in(out)) == 2
+    assert (out / "survey.kmz").stat().st_mtime_ns == written
+
+
 def test_a_survey_can_run_again_under_an_open_review(original, out):
     with reviewing(out) as review:
         stale = rejection(review)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...errors import UserError
 from ..finished import SUMMARY, FinishedSurvey
-from ..handover import Handover
+from ..handover import Handover, Writer
 from ..lines import record_name
 from ..stored_swaths import own_file
 from .changes import change
@@ -25,6 +25,7 @@ class Desk:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.problems: list[str] = []
+        self._failed: list[Writer] = []
         self._lock, self._writing = threading.RLock(), threading.Lock()
         self._open()
         self._found: tuple[str, list[Finding]] = "", []
@@ -79,11 +80,14 @@ class Desk:
                 def is_current() -> bool:
                     return handover is self._handover and self._is_current()
 
-                problems = handover.rewrite(handover.lists, is_current)
-                if waits_for_a_pause and self._is_due.wait(_PAUSE_S):
-                    return
-                self.problems = problems + handover.rewrite(handover.documents, is_current)
-                self._written = version
+                if self._failed and self._written == version:
+                    failed = handover.rewrite(self._failed, is_current)
+                else:
+                    failed = handover.rewrite(handover.lists, is_current)
+                    if waits_for_a_pause and self._is_due.wait(_PAUSE_S):
+                        return
+                    failed.update(handover.rewrite(handover.documents, is_current))
+                self._failed, self.problems, self._written = list(failed), list(failed.values()), version
             except (UserError, OSError) as error:
                 self.problems = [str(error)]
 
