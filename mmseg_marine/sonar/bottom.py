@@ -81,7 +81,9 @@ def _first_edge(level: np.ndarray, window: int) -> np.ndarray:
     faint = np.percentile(level[:, ::8], 75, axis=1) - _FAINT
     edge, bright_edge = first_of(is_large), first_of(is_large & (np.roll(level, -window, axis=1) > faint[:, None]))
     is_surface = (bright_edge > edge + 2 * window) & (_mean_between(level, edge, bright_edge) < faint)
-    edge = np.where(is_surface, bright_edge, edge)
+    # Dark mud before a bright bank looks alike, but there the first step is the larger.
+    pings = np.arange(len(level))
+    edge = np.where(is_surface & (step[pings, bright_edge] > step[pings, edge]), bright_edge, edge)
     # Before the end of a shadow lies bright seabed. Before the bottom lies little but dark water.
     is_dark = level < after(edge, level).mean(axis=1, keepdims=True) - LEAST_STEP / 2
     dark_cells = (is_dark & (np.arange(level.shape[1]) < edge[:, None])).sum(axis=1)

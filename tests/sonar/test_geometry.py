@@ -8,6 +8,7 @@ from sonar_support import TARGET, metres_between, moved, plain_pings, rows_of, s
 from mmseg_marine import UserError
 from mmseg_marine.simulation.sonar.log import Recorder, truth_table, write_log
 from mmseg_marine.simulation.sonar.voyage import Line, sail, sink_wrecks
+from mmseg_marine.sonar.bottom import track_bottom
 from mmseg_marine.sonar.contacts import axes_of
 from mmseg_marine.sonar.geodesy import LocalFrame
 
@@ -123,6 +124,12 @@ def test_the_antennas_offset_is_not_applied_to_the_fishs_own_positions(tmp_path)
     layback_already_applied(pings := plain_pings())
     (contact,) = surveyed(tmp_path / "out", write_xtf(tmp_path / "line.xtf", pings, NavOffsetY=15))
     assert metres_between(contact, *TARGET) < 0.2
+
+
+def test_dark_mud_between_bright_banks_is_the_bottom():
+    slant = (np.arange(600) + 0.5) * 0.075
+    echoes = np.tile(np.select([slant < 5, slant < 32], [0, 100], 700).astype(np.float32), (40, 1))
+    assert track_bottom(dict(port=echoes, starboard=echoes), 0.075).altitude == pytest.approx(5, abs=0.1)
 
 
 def test_a_zone_is_asked_for_and_never_guessed(tmp_path):
