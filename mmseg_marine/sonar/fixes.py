@@ -54,7 +54,7 @@ class Fixes(NamedTuple):
         """
         seconds = clock.seconds
         adrift = np.abs(seconds - seconds.clip(self.times[0], self.times[-1])) > _LONGEST_RECKONED_S
-        for before in np.flatnonzero(np.diff(self.times) > _BRIEF_S):
+        for before in np.flatnonzero(np.diff(self.times) > _BRIEF_S).tolist():
             first, stop = np.searchsorted(seconds, self.times[before : before + 2], side="right")
             # A pause in the recording is no outage.
             blind_s = (np.diff(seconds[first:stop]).clip(max=1) * is_blind[first:stop][:-1]).sum()

@@ -127,12 +127,14 @@ class SurveyFolder:
             self.problems.append(str(error))
             return None
         chances = scratch_raster(swath.picture.shape, outputs.root, item.path)
-        sightings = find_sightings(swath, detect(segmenter, swath, chances), self.options.min_length)
+        regions = detect(segmenter, swath, chances)
         with writing_to(outputs.root):
             # From here on the earlier record would speak for files that it does not match.
             if record_name(stem) in outputs:
                 (outputs.root / record_name(stem)).unlink(missing_ok=True)
             with ThreadPoolExecutor(1) as pool:
+                sightings = pool.submit(find_sightings, swath, regions, self.options.min_length)
+                pictures = pool.submit(waterfall_pictures, swath, chances, isinstance(swath, Waterfall))
                 waterfall = pool.submit(write_waterfall, outputs, stem, swath, chances)
                 is_mapped = write_geotiffs(outputs, stem, swath, chances)
             files = (geotiff_names(stem) if is_mapped else []) + waterfall.result()
@@ -158,10 +160,10 @@ class SurveyFolder:
                 damage=swath.damage if isinstance(swath, CorrectedLog) else [],
                 plan=swath.plan(),
                 cover=cover_of(swath),
-                sightings=sightings,
+                sightings=sightings.result(),
                 water_column=find_water_column_echoes(swath),
             )
-            write_line(outputs, line, waterfall_pictures(swath, chances, line.is_log))
+            write_line(outputs, line, pictures.result())
         return line
 
     def _note_earlier_lines(self) -> None:

@@ -109,7 +109,9 @@ def _draped(swath: Waterfall, chances: np.ndarray, grid: Grid) -> Iterator[_Patc
         marked = np.zeros_like(value)
         if marks.any():
             marked = remap(marks, (x + (0.5 - half)) / zoom + (swath.half - 0.5), (y + first) / zoom - above)
-        return _Patch(left, top, remap(grey, x, y) * (value > 0), marked, value)
+        # Half of a slanting patch lies outside the piece. A black border is quick there, so the edges are padded.
+        padded = cv2.copyMakeBorder(grey, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+        return _Patch(left, top, cv2.remap(padded, x + 1, y + 1, cv2.INTER_LINEAR) * (value > 0), marked, value)
 
     # A jump in the track ends a piece, which would otherwise have to span it.
     stretches = runs((steps < 4) & (np.abs(outward[1:]) < 2).all(axis=1))
