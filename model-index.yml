@@ -1,0 +1,4 @@
+Import:
+  - configs/assa_resnet/metafile.yaml
+  - configs/bhp_unet/metafile.yaml
+  - configs/baselines/metafile.yaml
