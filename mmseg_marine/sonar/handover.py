@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import Callable
 
 from ..errors import UserError, require
@@ -25,6 +26,13 @@ Writer = Callable[[Outputs, Contacts], None]
 _LOCK = ".handover.lock"
 
 
+@contextmanager
+def turn_at(root: Path) -> Iterator[Outputs]:
+    """A survey and a review may run at once. Each reads what the other has written only when it is its turn."""
+    with require("filelock", "A survey").FileLock(root / _LOCK):
+        yield Outputs(root)
+
+
 class Handover:
     """It keeps the pictures that no decision changes, so the files can be written again and again."""
 
@@ -35,7 +43,7 @@ class Handover:
 
     def write_all(self) -> Contacts:
         survey = self.survey
-        with self._turn() as outputs:
+        with turn_at(self.survey.root) as outputs:
             contacts = self.contacts()
             for write in self.lists:
                 write(outputs, contacts)
@@ -50,7 +58,7 @@ class Handover:
     def rewrite(self, writers: Sequence[Writer], is_current: Callable[[], bool]) -> dict[Writer, str]:
         """Returns why each that failed did. A spreadsheet that holds one file open must not hold up the others."""
         problems = {}
-        with self._turn() as outputs:
+        with turn_at(self.survey.root) as outputs:
             if not is_current():  # A survey has had its turn, with other lines.
                 return {}
             contacts = self.contacts()
@@ -69,12 +77,6 @@ class Handover:
             water_column=[echo for line in survey.lines for echo in line.water_column],
             notes=survey.summary.notes + [f"{line.name}: {note}" for line in survey.lines for note in line.notes],
         )
-
-    @contextmanager
-    def _turn(self) -> Iterator[Outputs]:
-        """A survey and a review may run at once. Each reads what the other has written only when it is its turn."""
-        with require("filelock", "A survey").FileLock(self.survey.root / _LOCK):
-            yield Outputs(self.survey.root)
 
     def _write_kmz(self, outputs: Outputs, contacts: Contacts) -> None:
         write_kmz(outputs, contacts, self.survey.lines, self._overlays, self.survey.cover)

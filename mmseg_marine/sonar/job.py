@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 
 from ..errors import UserError, abridge
@@ -16,7 +17,7 @@ from .disk import writing_to
 from .finished import SUMMARY, FinishedSurvey, Summary, is_of_first_version
 from .folder import SurveyFolder
 from .geodesy import parse_crs
-from .handover import Handover
+from .handover import Handover, turn_at
 from .inputs import find_inputs
 from .kmz import KMZ
 from .mosaics import MOSAIC
@@ -96,7 +97,9 @@ def survey(
     with reporting(verbose):
         inputs, skipped = find_inputs([Path(name) for name in names], outputs)
         tell(*skipped)
-        outputs.require_free([*CONTACT_FILES, WATER_COLUMN, COVERAGE, MOSAIC, KMZ, REPORT, SUMMARY])
+        # A finished survey may be under review, which rewrites these files.
+        with writing_to(outputs.root), turn_at(outputs.root) if SUMMARY in outputs else nullcontext(outputs) as current:
+            current.require_free([*CONTACT_FILES, WATER_COLUMN, COVERAGE, MOSAIC, KMZ, REPORT, SUMMARY])
         read_decisions(outputs.root)  # A damaged file is not to wait for the search.
         folder = SurveyFolder(outputs, options, dataset, model, device, engine)
         folder.add(inputs)

@@ -8,6 +8,8 @@ from review_support import saved_decisions, two_targets, verdicts_in
 from sonar_support import surveyed, with_model
 
 from mmseg_marine import UserError
+from mmseg_marine.sonar.handover import turn_at
+from mmseg_marine.sonar.inputs import find_inputs
 from mmseg_marine.sonar.review.job import reviewing
 
 JSON = {"Content-Type": "application/json"}
@@ -92,6 +94,16 @@ def test_only_the_file_that_failed_is_tried_again(out):
         review.desk.write_files()
         assert review.desk.has_current_files and len(verdicts_in(out)) == 2
     assert (out / "survey.kmz").stat().st_mtime_ns == written
+
+
+def test_a_survey_does_not_take_a_reviews_writing_for_the_users(original, out, monkeypatch):
+    def write_meanwhile(*arguments):
+        with turn_at(out) as outputs:
+            outputs.write_text("contacts.gpx", "by a review")
+        return find_inputs(*arguments)
+
+    monkeypatch.setattr("mmseg_marine.sonar.job.find_inputs", write_meanwhile)
+    assert len(surveyed(out, original / "line.xtf")) == 2
 
 
 def test_a_survey_can_run_again_under_an_open_review(original, out):
