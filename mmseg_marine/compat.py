@@ -1,10 +1,11 @@
-"""Everything that makes MMSeg 1.2 run on today's torch. `import_hook` applies it as each package is imported."""
+"""Everything that makes MMSeg 1.2 run on today's Python and torch. `import_hook` applies it as each package is imported."""
 
 from __future__ import annotations
 
 import importlib.machinery
 import importlib.util
 import os
+import pkgutil
 import sys
 import warnings
 from collections import Counter, defaultdict
@@ -14,6 +15,8 @@ from typing import Any, Callable, NoReturn
 
 def adapt_mmengine() -> None:
     _find_packages_without_pkg_resources()
+    if not hasattr(pkgutil, "find_loader"):  # Python 3.14 dropped it. mmengine and mmcv look for operators with it.
+        vars(pkgutil)["find_loader"] = _find_loader
 
 
 def adapt_mmseg() -> None:
@@ -46,6 +49,11 @@ def _stand_in_for_compiled_operators() -> None:
     if name not in sys.modules and importlib.util.find_spec(name) is None:
         sys.modules[name] = _MissingOperators(name)
         sys.modules[name].__spec__ = importlib.machinery.ModuleSpec(name, None)
+
+
+def _find_loader(name: str) -> object | None:
+    spec = importlib.util.find_spec(name)
+    return spec.loader if spec else None
 
 
 def _history_statistic(owner: object, name: str) -> Any:
