@@ -17,10 +17,11 @@ from ..errors import UserError
 from ..inference.run_folder import checkpoint_of, refuse_existing_run
 from ..training.backbone_weights import set_pretrained
 from ..training.catalog import find_config, load_config
-from ..training.overrides import data_options, datasets_in, rescale_schedule
+from ..training.overrides import data_options, datasets_in, rescale_schedule, set_teacher
+from ..training.planning import lasting_name
 from ..training.typed import merge
 from .common import user_errors
-from .train import add_tool_options, parse_cfg_options
+from .train import add_teacher_option, add_tool_options, parse_cfg_options
 
 
 def run_stock_tool(name: str) -> None:
@@ -33,6 +34,7 @@ def run_stock_tool(name: str) -> None:
     ours.add_argument("--cfg-options", nargs="+", action="extend", default=[], help=argparse.SUPPRESS)
     if name == "train":
         add_tool_options(ours)
+        add_teacher_option(ours)
     extra, sys.argv[1:] = ours.parse_known_args()
     stock = runpy.run_path(script)
     try:
@@ -67,6 +69,8 @@ def _config(path: Path, args: argparse.Namespace, extra: argparse.Namespace) -> 
         cfg.merge_from_dict(data_options(cfg, extra.data))
     if getattr(extra, "pretrained", None):
         set_pretrained(cfg, extra.pretrained)
+    if getattr(extra, "teacher", None):
+        set_teacher(cfg, lasting_name(extra.teacher))
     if args.launcher == "pytorch":
         cfg.merge_from_dict(start_cpu_process_group())
     merge(cfg, typed)

@@ -19,10 +19,14 @@ def add_to(commands: Any) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="RUN", help="a new folder for the run")
     parser.add_argument("--resume", action="store_true", help="continue the run in RUN, with its saved settings")
     parser.add_argument("--init", metavar="MODEL", help="fine-tune this model, also for other classes")
-    parser.add_argument("--teacher", metavar="MODEL", help="learn from this model's probabilities too")
+    add_teacher_option(parser)
     parser.add_argument("--tensorboard", action="store_true", help="also log for `tensorboard --logdir RUN`")
     add_recipe_options(parser)
     add_folder_options(parser)
+
+
+def add_teacher_option(parser: Any) -> None:
+    parser.add_argument("--teacher", metavar="MODEL", help="learn from this model's probabilities too")
 
 
 def add_tool_options(parser: Any) -> None:

@@ -35,6 +35,15 @@ def data_options(cfg: Config, folder: Path) -> dict[str, Any]:
     }
 
 
+def set_teacher(cfg: Config, teacher: str) -> None:
+    """It teaches on every crop, and labels the config's unlabelled pictures."""
+    earlier = cfg.default_hooks.get("distillation") or {}
+    cfg.default_hooks.distillation = dict(earlier, type="DistillationHook", teacher=teacher)
+    for _, dataset in datasets_in(cfg):
+        if dataset.get("type") == "ModelLabelledDataset":
+            dataset["teacher"] = teacher
+
+
 def rescale_schedule(cfg: Config, iterations: int, typed: Mapping[str, Any]) -> None:
     """Stretch or squeeze the whole schedule to `iterations`, apart from the values that the user `typed`."""
     if "max_iters" not in cfg.train_cfg:

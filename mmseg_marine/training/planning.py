@@ -21,7 +21,7 @@ from ..ready import ready_models
 from .adopting import adopt_network
 from .backbone_weights import set_pretrained
 from .fitting import fit_config, fit_test_mode
-from .overrides import rescale_schedule
+from .overrides import rescale_schedule, set_teacher
 from .sizing import as_size, describe_working_size, set_working_size, suit_long_images, suit_small_images
 from .stock import is_for_a_stock_dataset, leave_stock_dataset, needs_its_size
 from .typed import ADOPTS, Typed, same
@@ -117,8 +117,7 @@ def fit_run(cfg: Config, folder: DataFolder, options: FolderOptions, recipe: Rec
         cfg.default_hooks.fine_tune = dict(type="FineTuneHook", model=lasting_name(recipe.init))
         decisions.append(f"Starting from {recipe.init}")
     if recipe.teacher:
-        earlier = cfg.default_hooks.get("distillation") or {}
-        cfg.default_hooks.distillation = dict(earlier, type="DistillationHook", teacher=lasting_name(recipe.teacher))
+        set_teacher(cfg, lasting_name(recipe.teacher))
     typed.hold_after_fitting(cfg)
     if distillation := cfg.default_hooks.get("distillation"):
         decisions.append(f"Learning from the labels and from {distillation['teacher']}")
