@@ -30,8 +30,7 @@ LIBRARIES = [
     *("matplotlib", "scipy", "filelock", "psutil", "pillow-heif", "pycocotools>=2.0.8"),
     *("pyxtf>=1.4", "pyproj", "rasterio", "tifffile", "shapely>=2", "gpxpy", "XStatic-Leaflet>=1.9,<2"),
 ]
-# Later builds of OpenCV are 40 MB larger.
-BOAT = [*RUNNING, "numpy", "opencv-python-headless>=4.10,<4.12"]
+BOAT = [*RUNNING, "numpy", "opencv-python-headless>=4.10"]
 
 _PROBE = """
 import importlib.metadata, importlib.util, json, pathlib

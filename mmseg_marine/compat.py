@@ -1,4 +1,4 @@
-"""Everything that makes MMSeg 1.2 run on today's Python and torch. `import_hook` applies it as each package is imported."""
+"""What makes MMSeg 1.2 run on today's Python and torch. `import_hook` applies it as each package is imported."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ import pkgutil
 import sys
 import warnings
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from types import ModuleType
-from typing import Any, Callable, NoReturn
+from typing import Any, NoReturn
 
 
 def adapt_mmengine() -> None:

@@ -71,7 +71,7 @@ def time_models(
     first_stock: list[Timing] = []  # An export has no stock path.
     with tempfile.TemporaryDirectory() as scratch:
         paths = [_stored(model, Path(scratch, f"{number}.pth")) for number, model in enumerate(models)]
-        for model, path in zip(models, paths):
+        for model, path in zip(models, paths, strict=True):
             # Random weights are of no use in the real cache.
             cache = scratch if is_config(model) else None
             try:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import Callable
 
 import numpy as np
 import torch

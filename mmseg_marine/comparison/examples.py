@@ -40,7 +40,9 @@ def choose_examples(measured: Sequence[Measured], exam: Exam) -> dict[str, dict[
     def row(key: str) -> list[np.ndarray]:
         label = thumbnails[0][key][0]
         image = cv2.resize(data.read(samples[int(key)])[0], label.shape[::-1], interpolation=cv2.INTER_AREA)
-        predictions = [overlay(image, masks[key][1], test["classes"]) for masks, test in zip(thumbnails, tests)]
+        predictions = [
+            overlay(image, masks[key][1], test["classes"]) for masks, test in zip(thumbnails, tests, strict=True)
+        ]
         return [image, overlay(image, label, tests[0]["classes"]), *predictions]
 
     return {title: {samples[int(keys[i])].name: row(keys[i]) for i in order[:_EACH]} for title, order in orders.items()}

@@ -81,7 +81,7 @@ def summarise(measured: Sequence[Measured], data: DataFolder, others: Sequence[E
 def _repeats(entry: Entry, runs: Sequence[dict[str, Any]], names: Sequence[str]) -> np.ndarray:
     """(repeats, images, C, C + 1). Folds that each test a part of the images make one repeat together."""
     repeats: dict[Any, dict] = defaultdict(dict)
-    for run, taken in zip(entry.runs, runs):
+    for run, taken in zip(entry.runs, runs, strict=True):
         confusions = taken["test"]["confusions"]
         repeats[run.replicate if len(confusions) == len(names) else run.replicate.seed].update(confusions)
     return np.array([[repeat[name] for name in names] for repeat in repeats.values()])

@@ -200,7 +200,7 @@ def _fingerprint(folder: DataFolder, scan: Scan) -> str:
     digest = hashlib.sha256(ascii((folder.encoding.classes, table, folder.bit_depth)).encode())
     if folder.holds_boxes:
         digest.update(ascii([boxes_of(sample, folder.encoding) for sample in scan.samples]).encode())
-    for sample, label in zip(scan.samples, scan.label_digests):
+    for sample, label in zip(scan.samples, scan.label_digests, strict=True):
         digest.update(ascii((sample.name, sample.split, sample.digest, label, sample.label_orientation)).encode())
     return digest.hexdigest()
 

@@ -98,7 +98,7 @@ class BoxEvaluation:
         ignored = [box for box in boxes if box.class_index == IGNORED]
         extents = [(region.left, region.top, *region.pixels.shape[::-1]) for region, _ in measured]
         contacts = []
-        for (region, contact), extent, match in zip(measured, extents, match_boxes(extents, wanted)):
+        for (region, contact), extent, match in zip(measured, extents, match_boxes(extents, wanted), strict=True):
             is_on_target = any(is_centred_in(extent, box) for box in wanted)
             if is_on_target or not any(is_centred_in(extent, box) for box in ignored):
                 contacts.append(Judged(contact.outline_px, region.confidence, region.odds, match, is_on_target))

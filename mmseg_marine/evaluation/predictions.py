@@ -97,7 +97,7 @@ def _match(root: Path, files: Sequence[Entry], samples: Sequence[Sample]) -> dic
     stems = [stem_of(Path(sample.name).name) for sample in samples]
     ending = max(_ENDINGS, key=lambda ending: sum(stem + ending in by_stem for stem in stems))
     masks, users, missing = {}, defaultdict(list), []
-    for sample, stem in zip(samples, stems):
+    for sample, stem in zip(samples, stems, strict=True):
         folders = set(fold(sample.name).split("/")[:-1]) | {sample.split}
 
         def likeness(entry: Entry, folders: set[str] = folders) -> tuple[int, bool]:

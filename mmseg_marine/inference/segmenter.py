@@ -89,7 +89,7 @@ class Segmenter:
             count = max(self.engine.batch_pixels // (height * width), 1)
             for start in range(0, len(positions), count):
                 batch = positions[start : start + count]
-                logits.update(zip(batch, self._run(np.stack([images[position] for position in batch]))))
+                logits.update(zip(batch, self._run(np.stack([images[position] for position in batch])), strict=True))
         return [logits[position] for position in range(len(images))]
 
     def tiled_logits(self, image: np.ndarray) -> np.ndarray:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, Callable
+from typing import Any
 
 import numpy as np
 
@@ -88,6 +88,6 @@ def blended_scores(
         outputs = network(np.stack([image[rows, columns] for (rows, _), (columns, _) in batch]))
         if not first:
             scores = np.zeros((outputs.shape[1], *image.shape[:2]), np.float32)
-        for output, ((rows, down), (columns, across)) in zip(outputs, batch):
+        for output, ((rows, down), (columns, across)) in zip(outputs, batch, strict=True):
             scores[:, rows, columns] += output * down[:, None] * across
     return scores

@@ -183,7 +183,7 @@ class Autopilot:
 
 def _is_out_of_view(free: FreeRange) -> bool:
     """Half of all the sectors are unknown, or more of those ahead than a post would hide."""
-    unknown = [bearing for bearing, metres in zip(free.bearing_deg, free.range_m) if metres is None]
+    unknown = [bearing for bearing, metres in zip(free.bearing_deg, free.range_m, strict=True) if metres is None]
     return 2 * len(unknown) > len(free.range_m) or sum(abs(bearing) <= _AHEAD_DEG for bearing in unknown) > _POST_DEG
 
 

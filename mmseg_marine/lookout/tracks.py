@@ -78,7 +78,7 @@ def sightings_in(result: Result, view: Perspective) -> list[Sighting]:
     ends = np.cumsum([len(outline) for outline in outlines])[:-1]
     bearings, depressions = (np.split(angles, ends) for angles in view.angles_of(np.concatenate(outlines)))
     sightings = []
-    for obstacle, across, down, is_cut in zip(obstacles, bearings, depressions, cuts):
+    for obstacle, across, down, is_cut in zip(obstacles, bearings, depressions, cuts, strict=True):
         foot = float(down.max())
         extent = float(across[1:].min()), float(across[1:].max()), float(down[0]), foot
         sightings.append(Sighting(obstacle, *extent, float(view.range_at(foot)), is_cut))

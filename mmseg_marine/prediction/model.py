@@ -84,7 +84,7 @@ class Model:
             return self.predict([image], camera, hull)[0]  # type: ignore[list-item]
         watcher = Watcher(self.segmenter, camera, read_hull(hull))
         results = watcher.each([watcher.read(picture) for picture in image])
-        for picture, result in zip(image, results):
+        for picture, result in zip(image, results, strict=True):
             result.source = _path_of(picture)
         return results
 

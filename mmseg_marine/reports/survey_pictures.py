@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Protocol
 
 import cv2
@@ -49,7 +50,7 @@ def waterfall_pictures(swath: Viewable, chances: np.ndarray, is_log: bool) -> li
     count = -(-height // max(min(4 * width, 2**26 // width), 512))
     cuts = np.linspace(0, height, count + 1).astype(int).tolist()
     parts = []
-    for top, bottom in zip(cuts, cuts[1:]):
+    for top, bottom in pairwise(cuts):
         size = max(round(width * zoom), 1), max(round((bottom - top) * zoom), 1)
         shown = _coloured(swath.view(-0.5, top - 0.5, size, zoom), bool(swath.pixel))
         marked = cv2.resize(chances[top:bottom], size) >> 7

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,7 +63,7 @@ def correct(log: Log, track: Track, reach: float, scratch: Path) -> Corrected:
         traces = log.slant_cells(log.pings[block.pings], cell, most)
         return traces, track_bottom(traces, cell) if is_tracked else None
 
-    for (rows, setting), (traces, bottom) in zip(blocks, map_in_threads(read, blocks, workers=2)):
+    for (rows, setting), (traces, bottom) in zip(blocks, map_in_threads(read, blocks, workers=2), strict=True):
         pings = log.pings[rows]
         if bottom is not None:
             altitude[rows] = np.where(np.isnan(bottom.altitude), altitude[rows], bottom.altitude)
@@ -163,8 +164,8 @@ def _blocks(pings: np.ndarray, distance: np.ndarray) -> Iterator[_Block]:
     """Stretches with one range setting, cut evenly to a size that suits the memory."""
     reach = median_filter(reach_of(pings), 31, mode="nearest")
     edges = [0, *(np.flatnonzero(np.abs(np.diff(reach)) > 0.08 * reach[1:]) + 1).tolist(), len(pings)]
-    for setting, (start, stop) in enumerate(zip(edges, edges[1:])):
+    for setting, (start, stop) in enumerate(pairwise(edges)):
         width = max(*(pings[f"{side}_samples"][start:stop].max() for side in SIDES), 2048)
         parts = max((distance[stop - 1] - distance[start]) / _BLOCK_M, (stop - start) * width / _BLOCK_SAMPLES)
         cuts = np.unique(np.linspace(start, stop, int(parts) + 2).astype(int)).tolist()
-        yield from (_Block(slice(first, last), setting) for first, last in zip(cuts, cuts[1:]))
+        yield from (_Block(slice(first, last), setting) for first, last in pairwise(cuts))

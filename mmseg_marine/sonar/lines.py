@@ -66,7 +66,7 @@ def distinctly_named(lines: Iterable[Line]) -> list[Line]:
     named = []
     for namesakes in by_name.values():
         names = _tell_apart([line.source for line in namesakes]) if len(namesakes) > 1 else [namesakes[0].name]
-        named += [line.named(name) for line, name in zip(namesakes, names)]
+        named += [line.named(name) for line, name in zip(namesakes, names, strict=True)]
     return sorted(named, key=lambda line: natural_order(line.name))
 
 
@@ -134,7 +134,7 @@ def _read_line(outputs: Outputs, name: str) -> Line:
         ]
     areas = [shapely.from_wkt(gap.pop("area")) for gap in facts["gaps"]]
     gaps = [Gap(**gap) for gap in facts.pop("gaps")]
-    cover = Cover(shapely.from_wkt(facts.pop("searched")), list(zip(gaps, areas)))
+    cover = Cover(shapely.from_wkt(facts.pop("searched")), list(zip(gaps, areas, strict=True)))
     stem = name.removeprefix(_FOLDER).removesuffix(".zip")
     return Line(stem=stem, cover=cover, sightings=sightings, **_with_arrays(facts, "plan"))
 

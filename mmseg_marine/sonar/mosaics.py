@@ -108,7 +108,7 @@ def _write_mosaic(outputs: Outputs, area: Area) -> None:
     pixel = pixel_for(square_metres(area.searched), min(map(_pixel_of, paths)), _COARSEST_M, _PIXELS)
     grid = Grid.around(crs, in_metres(shapely.get_coordinates(area.searched)), 1, pixel)
     with Canvas(grid.shape, IMAGERY, outputs.root) as canvas, Canvas(grid.shape, IMAGERY, outputs.root) as best:
-        for line, path in zip(area.lines, paths):
+        for line, path in zip(area.lines, paths, strict=True):
             patches = shapely.transform(line.cover.searched, lambda points: grid.pixels(in_metres(points)) / _PATCH)
             track = None
             if line.is_log and line.plan is not None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Union
 
 import numpy as np
 from PIL import Image
@@ -20,7 +19,7 @@ from .judging import Judge
 from .result import Result
 from .steadying import Steadier
 
-Picture = Union[str, Path, np.ndarray, Image.Image]
+Picture = str | Path | np.ndarray | Image.Image
 
 
 def as_picture(picture: Picture, bit_depth: int) -> np.ndarray:
@@ -44,7 +43,7 @@ class Watcher:
         logits = self.segmenter.batched_logits(working)
         return [
             self._result(image, small, scores, scores, self._new_judge(), None)
-            for image, small, scores in zip(images, working, logits)
+            for image, small, scores in zip(images, working, logits, strict=True)
         ]
 
     def next(self, image: np.ndarray, time: float | None = None) -> Result:

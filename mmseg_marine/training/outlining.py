@@ -67,7 +67,7 @@ def outline_boxes(folder: DataFolder, out: Path, model: str | Path = OUTLINER) -
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=out.parent) as partial:
         writer = DatasetWriter(Path(partial, "data"), classes, provenance)
-        for sample, name in with_progress(list(zip(folder.samples, _names(folder))), "Outlining"):
+        for sample, name in with_progress(list(zip(folder.samples, _names(folder), strict=True)), "Outlining"):
             grey = cv2.cvtColor(read_image(sample.image, folder.bit_depth), cv2.COLOR_RGB2GRAY)
             boxes = [box._replace(class_index=numbers[box.class_index]) for box in boxes_of(sample, folder.encoding)]
             boxes = [box for box in boxes if box.class_index]

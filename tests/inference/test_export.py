@@ -120,8 +120,8 @@ def test_engines_and_exports_outlive_the_tracer(trained_run, tmp_path, monkeypat
     resize = dict(scale=(96, 80), keep_ratio=True, interpolation="area")
     stored_with(trained_run, tmp_path / "a.pth", resize, backbone=backbone, neck=None, decode_head=head)
     source = load(tmp_path / "a.pth", engine="torch")
-    monkeypatch.delattr(torch.jit, "trace")
-    monkeypatch.delattr(torch.jit, "_get_trace_graph")
+    monkeypatch.delattr(torch.jit, "trace", raising=False)
+    monkeypatch.delattr(torch.jit, "_get_trace_graph", raising=False)
     mmseg_marine.export(tmp_path / "a.pth", out=tmp_path / "a.onnx")
     for name in ("a.pth", "a.onnx"):
         model = load(tmp_path / name, engine="openvino-fp32")

@@ -48,7 +48,7 @@ class Rover:
         while True:
             try:
                 message = self.receive(0.002)
-            except socket.timeout:
+            except TimeoutError:
                 return messages
             messages[message.get_type()] = message
 

@@ -62,7 +62,7 @@ def find_conflicts(samples: Sequence[Sample], rivals: Sequence[Sample], encoding
         return Problem("conflict", message, files)
 
     problems = map_in_threads(problem_of, pairs, chunk=8)
-    return {sample.name: problem for (sample, _), problem in zip(pairs, problems) if problem}
+    return {sample.name: problem for (sample, _), problem in zip(pairs, problems, strict=True) if problem}
 
 
 def _class_of(name: int | str, encoding: Encoding) -> int | None:

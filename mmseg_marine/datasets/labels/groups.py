@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Union
 
 from ...errors import abridge
 from ...imaging.classes import IGNORED
@@ -13,7 +12,7 @@ from .encoding import LabelError, UnknownLabels
 from .legend import Legend
 from .raw import TRANSPARENT, Value
 
-Key = Union[int, str]  # A grey level or palette index, a colour, or a shape's name.
+Key = int | str  # A grey level or palette index, a colour, or a shape's name.
 Groups = dict[Key, list[Value]]
 
 PAPER = "the ASSA-ResNet paper's colours"

@@ -1,7 +1,7 @@
 """From a PyTorch module to an OpenVINO or ONNX graph that takes any size.
 
-TorchScript's tracer is quick and works on every supported torch, but is deprecated. Where it is gone or fails,
-`torch.export` takes its place.
+TorchScript's tracer is quick, and the only way on the old torch of a deployment. Where it is gone, as in torch 2.16,
+or fails, `torch.export` takes its place.
 """
 
 from __future__ import annotations
@@ -10,9 +10,9 @@ import inspect
 import io
 import logging
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any, Callable, TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import nn
@@ -35,7 +35,7 @@ def to_openvino(module: nn.Module, outputs: Outputs) -> Any:
     ov = runtimes.openvino()
 
     def traced() -> Any:
-        script = torch.jit.trace(module, _example(1), check_trace=False)
+        script = torch.jit.trace(module, _example(1), check_trace=False)  # type: ignore[attr-defined]
         return ov.convert_model(script, example_input=_example(1), input=[([-1, -1, -1, 3], ov.Type.u8)])
 
     graph = _either(traced, lambda: ov.Core().read_model(_exported_onnx(module, outputs)))

@@ -6,7 +6,7 @@ import copy
 import logging
 import threading
 from collections import Counter, OrderedDict
-from typing import Callable
+from collections.abc import Callable
 
 import numpy as np
 import torch

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from torch import Tensor, nn
 
@@ -17,7 +18,7 @@ class DetailPath(nn.Sequential):
 
     def __init__(self, channels: Sequence[int]) -> None:
         widths = [3, _STEM_CHANNELS, *channels]
-        super().__init__(*(conv_bn_relu(a, b, 3, BATCH_NORM, stride=2) for a, b in zip(widths, widths[1:])))
+        super().__init__(*(conv_bn_relu(a, b, 3, BATCH_NORM, stride=2) for a, b in pairwise(widths)))
 
     def forward(self, x: Tensor) -> list[Tensor]:
         levels = []

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import struct
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from ctypes import sizeof
 from enum import Enum
 from functools import partial
 from itertools import chain, islice, product
 from pathlib import Path
-from typing import Any, BinaryIO, Callable, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from ...errors import UserError, require
 from .records import Damaged, Record, read_exactly, walk

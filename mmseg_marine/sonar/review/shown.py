@@ -94,7 +94,7 @@ def shown_outlines(line: Line, view: View, findings: Sequence[Finding]) -> list[
     shown = np.split(view.shown(np.concatenate(outlines)).round(1), np.cumsum([len(each) for each in outlines])[:-1])
     return [
         dict(contact=found.key, sighting=each.key, by_model=each.contact.confidence is not None, points=points.tolist())
-        for (found, each), points in zip(own, shown)
+        for (found, each), points in zip(own, shown, strict=True)
     ]
 
 
