@@ -50,6 +50,11 @@ def test_assa_r50_trains_and_tests_on_beihais_layout(surface_data, tmp_path):
     assert len(list((tmp_path / "masks").iterdir())) == 4
 
 
+def test_the_training_script_takes_a_teacher(trained_run, surface_data, tmp_path):
+    options = "--data", surface_data, "--iters", 1, "--teacher", trained_run
+    assert "loss_distillation" in run(OURS / "train.py", TINY, *options, cwd=tmp_path)
+
+
 def test_stock_scripts_run_a_saved_config_and_agree_with_evaluate(trained_run, surface_data, tmp_path):
     config = trained_run / "config.py"
     run(STOCK / "train.py", config, "--work-dir", "again", "--cfg-options", "train_cfg.max_iters=2", cwd=tmp_path)

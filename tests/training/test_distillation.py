@@ -9,8 +9,9 @@ from mmseg.structures import SegDataSample
 from support import TINY
 
 import mmseg_marine
-from mmseg_marine.training.catalog import find_config
+from mmseg_marine.training.catalog import find_config, load_config
 from mmseg_marine.training.hooks.distillation import DistillationHook
+from mmseg_marine.training.overrides import set_teacher
 
 
 def taught_student(teacher, **options):
@@ -42,3 +43,11 @@ def test_unlabelled_pictures_get_the_teachers_mask_where_it_is_sure(trained_run,
     sample = DATASETS.build(options)[1]
     label, mask = sample["gt_seg_map"], mmseg_marine.load(trained_run).predict(sample["img_path"]).mask
     assert 0 < (label == 255).mean() < 0.5 and (label == mask)[label != 255].mean() > 0.99
+
+
+@pytest.mark.parametrize("name", ["water_distilled", "water_lite_distilled"])
+def test_a_given_teacher_takes_the_default_ones_place_everywhere(name):
+    cfg = load_config(name)
+    assert cfg.pretty_text.count("teacher='water'") == 2
+    set_teacher(cfg, "runs/large")
+    assert cfg.pretty_text.count("teacher='runs/large'") == 2 and "teacher='water'" not in cfg.pretty_text
