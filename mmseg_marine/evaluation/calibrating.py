@@ -12,7 +12,7 @@ from ..errors import UserError
 from ..inference.run_folder import model_file
 from ..inference.seen import seen_by
 from ..inference.segmenter import Segmenter
-from ..inference.stored import pack_model, require_new_packed_file
+from ..inference.stored import pack_model, require_packable
 from ..progress import tell
 from ..sonar.confidence import Calibration
 from .boxes import BoxEvaluation
@@ -33,7 +33,7 @@ class Band(NamedTuple):
 
 def calibrate(model: str | Path, data: Sequence[Path], out: Path, options: FolderOptions) -> list[Band]:
     """Pack `model` into `out`, calibrated on each folder's validation images, or else on all that it has not seen."""
-    require_new_packed_file(out)
+    require_packable(model, out)
     path, folders = model_file(model), [inspect_folder(root, options) for root in data]
     for folder in folders:
         folder.require_ok(for_training=False, takes_boxes=True)

@@ -26,8 +26,7 @@ PACKED = ".safetensors"
 def read_model(model: str | Path) -> tuple[EncoderDecoder, dict[str, Any]]:
     """The segmentor with its weights, and its description."""
     path = model_file(model)
-    if path.suffix in SUFFIXES:
-        raise UserError(f"{path} is an export, which can only predict. Give the model that it came from.")
+    _refuse_export(path)
     checkpoint = read_checkpoint(path)
     packed = path.suffix == PACKED
     description = description_in(
@@ -48,14 +47,21 @@ def read_model(model: str | Path) -> tuple[EncoderDecoder, dict[str, Any]]:
     return segmentor, description
 
 
-def require_new_packed_file(out: Path) -> None:
+def _refuse_export(path: Path) -> None:
+    if path.suffix in SUFFIXES:
+        raise UserError(f"{path} is an export, which can only predict. Give the model that it came from.")
+
+
+def require_packable(model: str | Path, out: Path) -> None:
+    """For a job that ends by packing, before it begins."""
+    _refuse_export(model_file(model))
     if out.suffix != PACKED or out.exists():
         raise UserError(f"{out}: give the name of a new file that ends in {PACKED}.")
 
 
 def pack_model(model: str | Path, out: Path, calibration: list[float] | None = None) -> None:
     """Write only the trained weights, in half precision. A frozen backbone is named, and fetched when loading."""
-    require_new_packed_file(out)
+    require_packable(model, out)
     segmentor, description = read_model(model)
     if calibration:
         description["calibration"] = calibration

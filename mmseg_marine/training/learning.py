@@ -17,7 +17,7 @@ from ..imaging.classes import IGNORED, SONAR
 from ..inference.close_up import CloseUp
 from ..inference.run_folder import BEST
 from ..inference.segmenter import Segmenter
-from ..inference.stored import pack_model, read_model, require_new_packed_file
+from ..inference.stored import pack_model, read_model, require_packable
 from ..inference.targets import TargetFinder
 from ..models.weights import read_checkpoint
 from ..progress import tell, with_progress
@@ -49,7 +49,7 @@ class Check(NamedTuple):
 
 def learn(surveys: Sequence[Path], out: Path, *, model: str, iters: int | None) -> list[Check]:
     """Pack into `out` a model that has learned the verdicts, beside generated scenes that keep it in practice."""
-    require_new_packed_file(out)
+    require_packable(model, out)
     roots = {survey.expanduser().resolve(): survey.expanduser() for survey in surveys}
     lessons = [lesson for root in roots.values() for lesson in lessons_of(root)]
     if not lessons:

@@ -129,6 +129,11 @@ def test_engines_and_exports_outlive_the_tracer(trained_run, tmp_path, monkeypat
             np.testing.assert_allclose(*(probabilities(m.segmenter.logits(image)) for m in (model, source)), atol=2e-3)
 
 
+def test_jobs_that_pack_refuse_an_export_before_they_read_their_data(onnx_file, tmp_path):
+    for command in (["calibrate", onnx_file, "--data", tmp_path], ["learn", tmp_path, "--model", onnx_file]):
+        assert "is an export" in cli(*command, "--out", tmp_path / "new.safetensors", status=2).err
+
+
 def test_a_boat_runs_an_export_and_says_what_it_cannot_do(onnx_file, surface_data, tmp_path):
     absent = "torch mmseg mmengine mmcv openvino onnx scipy matplotlib safetensors psutil filelock pillow_heif rasterio"
     photo = next((surface_data / "img_dir/test").iterdir())
