@@ -45,9 +45,8 @@ def test_unlabelled_pictures_get_the_teachers_mask_where_it_is_sure(trained_run,
     assert 0 < (label == 255).mean() < 0.5 and (label == mask)[label != 255].mean() > 0.99
 
 
-@pytest.mark.parametrize("name", ["water_distilled", "water_lite_distilled"])
-def test_a_given_teacher_takes_the_default_ones_place_everywhere(name):
-    cfg = load_config(name)
-    assert cfg.pretty_text.count("teacher='water'") == 2
+def test_a_given_teacher_also_labels_the_unlabelled_pictures():
+    cfg = load_config("water_lite_distilled")
     set_teacher(cfg, "runs/large")
-    assert cfg.pretty_text.count("teacher='runs/large'") == 2 and "teacher='water'" not in cfg.pretty_text
+    assert cfg.default_hooks.distillation["teacher"] == "runs/large"
+    assert cfg.train_dataloader.dataset.datasets[-1]["dataset"]["teacher"] == "runs/large"

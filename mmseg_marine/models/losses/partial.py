@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -11,12 +11,10 @@ from torch import Tensor, nn
 from ...imaging.classes import NOT_WATER, SURFACE
 from ...imaging.regions import dilate, erode
 from ...imaging.roles import Role, Roles
-from ...parallel import map_in_threads
 
 _LARGEST_OBJECT_PX = 48**2
 _SPECK_PX = 30  # Added to each area, so that a stray pixel in a label does not count as much as a buoy.
 _NEAR_PX = 9
-_MOST_THREADS = 4  # The loaders need the other cores.
 
 
 @MODELS.register_module()
@@ -56,12 +54,12 @@ class PartialLabelLoss(nn.Module):
         shares = labelled.float() if weight is None else labelled * weight
         if self.obstacle_weight != 1 or self.object_weight:
             masks = labels.byte().cpu().numpy()
-            shares = shares * shares.new_tensor(_for_each_picture(self._surround_weights, masks))
+            shares = shares * shares.new_tensor(np.stack([self._surround_weights(mask) for mask in masks]))
         shares = shares / labelled.sum().clamp(min=1)
         if self.object_weight:
             solid = sum(probabilities.detach()[:, index] for index in self.roles.indices(Role.SOLID))
             predicted = torch.as_tensor(solid > 0.5).expand_as(labels).cpu().numpy()
-            objects = _for_each_picture(self._object_weights, masks, predicted)
+            objects = np.stack([self._object_weights(*pair) for pair in zip(masks, predicted)])
             shares = shares + shares.new_tensor(objects) * (self.object_weight / len(labels))
         return -self.loss_weight * ((right + 1e-12).log() * shares).sum()
 
@@ -77,12 +75,6 @@ class PartialLabelLoss(nn.Module):
         true = _shared_out(self.roles.where(label, Role.SOLID), near=dilate(water, _NEAR_PX))
         false = _shared_out(predicted_solid & erode(water, _NEAR_PX), near=water)
         return true + false
-
-
-def _for_each_picture(weigh: Callable[..., np.ndarray], *batches: np.ndarray) -> np.ndarray:
-    """In threads, since a GPU waits for this."""
-    pictures = list(zip(*batches))
-    return np.stack(list(map_in_threads(lambda maps: weigh(*maps), pictures, workers=_MOST_THREADS)))
 
 
 def _shared_out(regions: np.ndarray, near: np.ndarray) -> np.ndarray:
