@@ -14,8 +14,8 @@ demo: .venv/installed
 	$(BIN)/python tools/demo.py
 
 # mmengine asks for opencv-python, which needs libGL. Where that is missing, the headless build takes its place.
-.venv/installed: pyproject.toml setup.py .python-version
-	$(PYTHON) -m venv --clear .venv
+.venv/installed: pyproject.toml setup.py
+	test -d .venv || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	$(BIN)/python -c 'import cv2' 2>/dev/null || $(BIN)/python -m pip install --quiet --force-reinstall --no-deps opencv-python-headless
 	touch $@
