@@ -31,6 +31,7 @@ class FakeCuda:
         self.captures, self.replays, self.replay_works = [], 0, True
         fakes = dict(is_available=lambda: True, device_count=lambda: 1, Stream=Stream, current_stream=Stream)
         fakes |= dict(device=nullcontext, stream=nullcontext, CUDAGraph=SimpleNamespace, graph=self.graph)
+        fakes |= dict(get_rng_state=torch.get_rng_state, set_rng_state=torch.set_rng_state)  # torch.export calls them.
         for name, fake in fakes.items():
             monkeypatch.setattr(torch.cuda, name, fake)
         monkeypatch.setenv("MMSEG_MARINE_ENGINE", "auto")
