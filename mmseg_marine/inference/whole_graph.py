@@ -30,12 +30,13 @@ class ImageToMask(nn.Module):
         logits = self.network.at_input_size(self.network(pixels), *pixels.shape[1:3])
         if self.resize:
             logits = F.interpolate(logits, image.shape[1:3], mode="bilinear")
-        # Comparing planes is several times faster than the runtimes' ArgMax over so few channels.
+        # Working on planes is several times faster than the runtimes' ArgMax and Softmax over so few channels.
         best, mask = torch.max(logits[:, 0], logits[:, 1]), (logits[:, 1] > logits[:, 0]).int()
         for index in range(2, self.class_count):
             mask = torch.where(logits[:, index] > best, torch.tensor(index, dtype=torch.int32), mask)
             best = torch.max(best, logits[:, index])
-        return mask.to(torch.uint8), logits.softmax(dim=1)
+        odds = (logits - best[:, None]).exp()
+        return mask.to(torch.uint8), odds / odds.sum(dim=1, keepdim=True)
 
     def _resized(self, image: Tensor) -> Tensor:
         scale = self.resize["scale"]
